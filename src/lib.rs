@@ -1,0 +1,6 @@
+//! A make-like build tool with a security analyser built in. `docs/architecture.md` is the map.
+
+pub mod digest;
+pub mod finding;
+pub mod language;
+pub mod unit;
