@@ -3,4 +3,5 @@
 pub mod digest;
 pub mod finding;
 pub mod language;
+pub mod policy;
 pub mod unit;
