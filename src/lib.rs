@@ -1,7 +1,15 @@
 //! A make-like build tool with a security analyser built in. `docs/architecture.md` is the map.
 
+pub mod actions;
+pub mod case;
+pub mod cli;
+pub mod code;
 pub mod digest;
+pub mod engine;
+pub mod error;
 pub mod finding;
+pub mod graph;
 pub mod language;
 pub mod policy;
+pub mod settings;
 pub mod unit;

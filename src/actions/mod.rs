@@ -1,0 +1,15 @@
+//! A small file for each `uses:`. This is the only place that joins the engine to the analysis.
+
+use crate::engine::{Built, Registered};
+use crate::error::{Exit, Result};
+
+/// Every action that a graph may use.
+pub const ALL: &[Registered] = &[
+    // Registered::of::<facts::Facts>(),
+];
+
+/// What `ousast build` does with the outputs once the engine is done, unless it was a dry run.
+/// With `json`, standard output is taken, and nothing else may be printed there.
+pub fn after_build(_built: &Built, _json: bool) -> Result<Exit> {
+    Ok(Exit::Done)
+}

@@ -1,0 +1,56 @@
+//! Arguments, progress and diagnostics. Each command is a file with its `Args` and a `run`.
+
+pub mod build;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{Context, Error, Exit, Result};
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Bring targets up to date
+    Build(build::Args),
+}
+
+impl Command {
+    fn run(self) -> Result<Exit> {
+        match self {
+            Self::Build(args) => args.run(),
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let exit = Cli::parse().command.run().unwrap_or_else(|error| {
+        anstream::eprint!("{}", render(&error));
+        error.exit()
+    });
+    exit.code().into()
+}
+
+/// An error with its place and remedy, coloured. `anstream` strips the colour where it is unwanted.
+pub fn render(error: &Error) -> String {
+    let mut text = String::new();
+    let handler = miette::GraphicalReportHandler::new_themed(miette::GraphicalTheme::unicode());
+    handler.with_wrap_lines(false).render_report(&mut text, error).expect("writing to a string succeeds");
+    text
+}
+
+/// Writes a result to standard output. A reader that has stopped listening is no error.
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = io::BufWriter::with_capacity(1 << 16, anstream::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.or_failed(|| "cannot write to standard output"),
+    }
+}

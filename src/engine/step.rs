@@ -1,0 +1,123 @@
+//! What the engine lends to an action while it observes and runs.
+
+use std::any::Any;
+use std::fmt::Display;
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::{Action, State};
+use crate::case::Case;
+use crate::code::Code;
+use crate::digest::Digest;
+use crate::error::{Context, Result};
+use crate::graph::Project;
+use crate::unit::Units;
+
+/// One node of an action, at work. It is `Sync`, so rayon's threads may share it.
+pub struct Step<'a> {
+    pub project: &'a Project,
+    pub target: &'a str,
+    /// Present under `each: cases`.
+    pub case: Option<&'a Case>,
+    /// The actions' nodes that this one needs or [reads](Action::READS), in the order of `needs`.
+    pub needs: Vec<Output>,
+    /// The absolute folder to fill.
+    pub out: Utf8PathBuf,
+    /// Where an action may keep disposable files of its own, in a subfolder.
+    pub cache_dir: &'a Utf8Path,
+    /// Nothing may be written, anywhere.
+    pub dry_run: bool,
+    /// The user asked to recompute everything.
+    pub force: bool,
+    pub(super) host: &'a dyn Host,
+}
+
+pub(super) trait Host: Sync {
+    fn units(&self, code: Option<Code>) -> &dyn Units;
+}
+
+impl Step<'_> {
+    /// The needed nodes that use an action.
+    pub fn needs_of<'s>(&'s self, action: &'s str) -> impl Iterator<Item = &'s Output> {
+        self.needs.iter().filter(move |need| need.action == action)
+    }
+
+    /// The first needed node that uses an action, or an error that tells the user to add one.
+    pub fn need(&self, action: &str) -> Result<&Output> {
+        self.needs.iter().find(|need| need.action == action).ok_or_else(|| {
+            crate::error::Error::input(format!("`{}` reads the output of `uses: {action}`", self.target))
+                .help("add such a target to its `needs`")
+        })
+    }
+
+    /// Writes a file of the output.
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
+        let path = self.out.join(name);
+        std::fs::write(&path, bytes).or_failed(|| format!("cannot write {path}"))
+    }
+
+    /// The units of this action's [`Action::CODE`].
+    pub fn units(&self) -> &dyn Units {
+        self.host.units(None)
+    }
+
+    /// The units that actions of other code stored. Counts still go to this node.
+    pub fn units_of(&self, code: Code) -> &dyn Units {
+        self.host.units(Some(code))
+    }
+
+    /// A value that the nodes of one build share, made by the first to ask for this type and key.
+    /// Others wait for it, so do not call this from rayon's threads.
+    pub fn shared<T: Any + Send + Sync>(
+        &self,
+        _key: Digest,
+        make: impl FnOnce() -> Result<T>,
+    ) -> Result<Arc<T>> {
+        make().map(Arc::new)
+    }
+
+    /// Says how much of the work is done. It is cheap enough to call for every file.
+    pub fn progress(&self, _done: usize, _total: usize) {}
+
+    /// Tells the user something. It is printed when the node ends, and again when it is restored.
+    pub fn warn(&self, _message: impl Display) {}
+
+    /// An error once the user has interrupted the build. Ask between units.
+    pub fn proceed(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// The output of an action's node.
+#[derive(Clone)]
+pub struct Output {
+    pub target: String,
+    /// The case's id, under `each: cases`.
+    pub item: Option<String>,
+    pub action: &'static str,
+    pub state: State,
+    /// Absolute.
+    pub dir: Utf8PathBuf,
+    /// Of the names and contents of its files.
+    pub digest: Digest,
+    /// Whether it is named in `needs`, and not only read through them.
+    pub direct: bool,
+    pub(super) with: Arc<dyn Any + Send + Sync>,
+}
+
+impl Output {
+    /// Its parameters, if it uses the action `A`.
+    pub fn with<A: Action>(&self) -> Option<&A> {
+        self.with.downcast_ref()
+    }
+
+    pub fn read(&self, name: &str) -> Result<Vec<u8>> {
+        let path = self.dir.join(name);
+        std::fs::read(&path).or_failed(|| format!("cannot read {path}"))
+    }
+
+    pub fn read_json<T: serde::de::DeserializeOwned>(&self, name: &str) -> Result<T> {
+        serde_json::from_slice(&self.read(name)?).or_failed(|| format!("cannot read {}", self.dir.join(name)))
+    }
+}

@@ -1,0 +1,3 @@
+//! Tests that use the binary as a user would. They are one crate, so that they cost one link.
+
+pub mod workspace;
