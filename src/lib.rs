@@ -1,6 +1,7 @@
 //! A make-like build tool with a security analyser built in. `docs/architecture.md` is the map.
 
 pub mod actions;
+pub mod agreement;
 pub mod case;
 pub mod cli;
 pub mod code;
@@ -11,5 +12,7 @@ pub mod finding;
 pub mod graph;
 pub mod language;
 pub mod policy;
+pub mod scope;
 pub mod settings;
+pub mod source;
 pub mod unit;

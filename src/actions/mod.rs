@@ -1,5 +1,8 @@
 //! A small file for each `uses:`. This is the only place that joins the engine to the analysis.
 
+pub mod files;
+pub mod revisions;
+
 use crate::engine::{Built, Registered};
 use crate::error::{Exit, Result};
 

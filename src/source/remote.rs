@@ -1,0 +1,172 @@
+//! Fetches pins with the `git` command, so that the user's credentials and `url.insteadOf` apply.
+
+use std::fs;
+use std::process::{Command, Stdio};
+
+use camino::Utf8PathBuf;
+use gix::ObjectId;
+use itertools::Itertools;
+
+use super::pin::Pin;
+use super::{Error, Repository, Store};
+use crate::digest::Digest;
+
+/// Whether `repo` is an address for git, as `scheme://…` or `user@host:path`, and not a folder.
+pub fn is_url(repo: &str) -> bool {
+    repo.split_once(':').is_some_and(|(before, _)| !before.is_empty() && !before.contains('/'))
+}
+
+/// A URL as it may be shown and recorded.
+pub fn without_credentials(url: &str) -> String {
+    match credentials(url) {
+        Some(secret) => url.replacen(&format!("{secret}@"), "", 1),
+        None => url.to_owned(),
+    }
+}
+
+fn credentials(url: &str) -> Option<&str> {
+    let authority = url.split_once("://")?.1.split('/').next()?;
+    Some(authority.rsplit_once('@')?.0)
+}
+
+/// A URL, and the bare repository in the cache that holds what was fetched from it.
+#[derive(Clone)]
+pub struct Remote {
+    url: String,
+    mirror: Utf8PathBuf,
+    read_only: bool,
+}
+
+impl Remote {
+    pub fn new(url: &str, store: &Store) -> Self {
+        let name = format!("{:.24}.git", Digest::of(&without_credentials(url)));
+        Self { url: url.to_owned(), mirror: store.folder.join(name), read_only: store.read_only }
+    }
+
+    pub fn pin(&self, revision: &str) -> Result<Pin, Error> {
+        let id = match ObjectId::from_hex(revision.as_bytes()) {
+            Ok(id) => Some(id),
+            Err(_) => self.look_up(revision)?,
+        };
+        let pin = match id.and_then(|id| self.fetched(id)) {
+            Some(pin) => pin,
+            None => self.fetch(revision, id)?,
+        };
+        Ok(pin.fetched_from(self.clone()))
+    }
+
+    /// Replaces a damaged mirror.
+    pub fn refetch(&self, commit: ObjectId) -> Result<Repository, Error> {
+        let _lock = self.lock(&commit.to_string())?;
+        self.discard();
+        self.download(Some(commit))?;
+        Repository::bare(&self.mirror)
+    }
+
+    /// A ref is written only after all its objects have arrived, so an interrupted fetch does not count.
+    fn fetched(&self, id: ObjectId) -> Option<Pin> {
+        Repository::bare(&self.mirror).ok()?.pin(&format!("refs/pins/{id}")).ok()
+    }
+
+    /// What a tag or branch names now. None for what only the whole history can resolve, as a short id.
+    fn look_up(&self, name: &str) -> Result<Option<ObjectId>, Error> {
+        let refs = self.git(&["ls-remote", "--", &self.url, name, &format!("{name}^{{}}")])?;
+        let find = |wanted: &String| {
+            let (id, _) =
+                refs.lines().filter_map(|line| line.split_once('\t')).find(|(_, name)| name == wanted)?;
+            ObjectId::from_hex(id.as_bytes()).ok()
+        };
+        let tag = format!("refs/tags/{name}");
+        let id =
+            [name.to_owned(), format!("{tag}^{{}}"), tag, format!("refs/heads/{name}")].iter().find_map(find);
+        let needs_history = name.contains(['~', '^']) || gix::hash::Prefix::from_hex(name).is_ok();
+        if id.is_some() || needs_history { Ok(id) } else { Err(self.unknown(name)) }
+    }
+
+    fn fetch(&self, revision: &str, id: Option<ObjectId>) -> Result<Pin, Error> {
+        let _lock = self.lock(revision)?;
+        if let Some(pin) = id.and_then(|id| self.fetched(id)) {
+            return Ok(pin);
+        }
+        if self.download(id).is_err() {
+            // If the server answers, the fault is the mirror's.
+            self.git(&["ls-remote", "--", &self.url, "HEAD"])?;
+            self.discard();
+            self.download(id)?;
+        }
+        let name = id.map_or_else(|| revision.to_owned(), |id| id.to_string());
+        let pin = Repository::bare(&self.mirror)?.pin(&name).map_err(|_| self.unknown(revision))?;
+        if id.is_some() && !self.mirror.join("refs/pins").join(&name).exists() {
+            self.git(&["update-ref", &format!("refs/pins/{name}"), &name])?;
+        }
+        Ok(pin)
+    }
+
+    /// Fetches one commit without its history or, where the server will not, everything.
+    fn download(&self, id: Option<ObjectId>) -> Result<(), Error> {
+        if !self.mirror.join("HEAD").exists() {
+            self.git(&["init", "--quiet", "--bare", "--template=", "--object-format=sha1"])?;
+        }
+        let fetch = |depth: &str, refspecs: &[&str]| {
+            let options = ["fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", depth];
+            self.git(&[&options[..], &["--", &self.url], refspecs].concat()).map(drop)
+        };
+        if id.is_some_and(|id| fetch("--depth=1", &[&format!("+{id}:refs/pins/{id}")]).is_ok()) {
+            return Ok(());
+        }
+        let everything = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+HEAD:refs/head"];
+        fetch("--depth=2147483647", &everything)?;
+        self.git(&["symbolic-ref", "HEAD", "refs/head"]).map(drop)
+    }
+
+    /// Builds in other folders share the cache. The lock goes with the process, however that ends.
+    fn lock(&self, revision: &str) -> Result<fs::File, Error> {
+        if self.read_only {
+            return Err(Error::NotFetched {
+                url: without_credentials(&self.url),
+                revision: revision.to_owned(),
+            });
+        }
+        let path = self.mirror.with_extension("lock");
+        let lock = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::File::create(&path));
+        lock.and_then(|lock| lock.lock().map(|()| lock)).map_err(|cause| Error::Store { path, cause })
+    }
+
+    fn discard(&self) {
+        // What cannot be removed makes the next step fail, with git's own account of it.
+        let _ = fs::remove_dir_all(&self.mirror);
+    }
+
+    fn git(&self, arguments: &[&str]) -> Result<String, Error> {
+        let mut command = Command::new("git");
+        // Inside a git hook these name the user's own repository.
+        for variable in ["GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"] {
+            command.env_remove(variable);
+        }
+        let output = command
+            .env("GIT_DIR", &self.mirror)
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .args(["-c", "core.hooksPath=/dev/null", "-c", "protocol.ext.allow=never"])
+            .args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120"])
+            .args(arguments)
+            .stdin(Stdio::null())
+            .output()
+            .map_err(Error::NoGit)?;
+        if output.status.success() {
+            return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+        }
+        let said = String::from_utf8_lossy(&output.stderr);
+        let mut cause = said.lines().take(2).map(|line| line.trim_start_matches("fatal: ").trim()).join(" ");
+        if let Some(secret) = credentials(&self.url) {
+            cause = cause.replace(&format!("{secret}@"), "");
+        }
+        Err(Error::Unreachable { url: without_credentials(&self.url), cause })
+    }
+
+    fn unknown(&self, revision: &str) -> Error {
+        let repository = without_credentials(&self.url);
+        let remedy =
+            format!("`git ls-remote {repository}` lists its tags and branches; a commit must be pushed");
+        Error::UnknownRevision { repository, revision: revision.to_owned(), remedy }
+    }
+}
