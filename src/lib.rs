@@ -12,6 +12,7 @@ pub mod finding;
 pub mod graph;
 pub mod language;
 pub mod policy;
+pub mod report;
 pub mod scope;
 pub mod settings;
 pub mod source;

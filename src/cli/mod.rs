@@ -1,6 +1,9 @@
 //! Arguments, progress and diagnostics. Each command is a file with its `Args` and a `run`.
 
 pub mod build;
+mod completions;
+mod init;
+mod scan;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -20,12 +23,21 @@ struct Cli {
 enum Command {
     /// Bring targets up to date
     Build(build::Args),
+    /// Find weaknesses in a folder, with no graph file
+    Scan(scan::Args),
+    /// Write a loop.yaml for the repository here, and a CI workflow if asked
+    Init(init::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
 }
 
 impl Command {
     fn run(self) -> Result<Exit> {
         match self {
             Self::Build(args) => args.run(),
+            Self::Scan(args) => args.run(),
+            Self::Init(args) => args.run(),
+            Self::Completions(args) => args.run(<Cli as clap::CommandFactory>::command()),
         }
     }
 }

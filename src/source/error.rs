@@ -52,6 +52,10 @@ pub enum Error {
     #[diagnostic(help("set OUSAST_CACHE or --cache-dir to a folder that you can write to"))]
     Store { path: Utf8PathBuf, cause: io::Error },
 
+    #[error("`{0}` changed while it was being analysed")]
+    #[diagnostic(help("run the command again; what was done is kept"))]
+    Changed(String),
+
     #[error("the revision holds more than {0} files and folders")]
     #[diagnostic(help("check the repository out, and analyse a folder of it"))]
     TooManyFiles(usize),
@@ -73,7 +77,7 @@ impl From<Error> for crate::error::Error {
     fn from(error: Error) -> Self {
         let help = error.help().map(|help| help.to_string()).unwrap_or_default();
         match error {
-            Error::NotFetched { .. } => Self::unfinished(error).help(help),
+            Error::NotFetched { .. } | Error::Changed(_) => Self::unfinished(error).help(help),
             _ => Self::input(error).help(help),
         }
     }

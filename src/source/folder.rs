@@ -24,6 +24,7 @@ pub struct Folder {
     root: Utf8PathBuf,
     pub repository: Option<Repository>,
     store: Store,
+    only: Option<String>,
 }
 
 impl Folder {
@@ -32,10 +33,19 @@ impl Folder {
             root,
             repository: repository.filter(|repository| !repository.disowns("")),
             store: store.clone(),
+            only: None,
         }
     }
 
+    /// Narrows the folder to one of its files.
+    pub fn only(self, name: &str) -> Self {
+        Self { only: Some(name.to_owned()), ..self }
+    }
+
     pub fn list(&self) -> Result<Vec<Entry>, Error> {
+        if let Some(name) = &self.only {
+            return Ok(Vec::from_iter(self.if_present(Entry { path: name.clone(), kind: Kind::File(None) })));
+        }
         fs::read_dir(&self.root).map_err(|cause| Error::NoFolder { path: self.root.clone(), cause })?;
         let tracked = self.repository.as_ref().map_or(Ok(Vec::new()), Repository::tracked)?;
         let submodules = tracked.iter().filter(|entry| entry.kind == Kind::Link);

@@ -84,12 +84,15 @@ impl Store {
         Self { folder: cache.join("sources"), read_only }
     }
 
-    /// A folder's files as they are now. A bare repository has none, and stands for its `HEAD`.
+    /// A folder's files as they are now, or one file alone. A bare repository stands for its `HEAD`.
     pub fn folder(&self, path: &Utf8Path) -> Result<Tree, Error> {
+        if let Some((parent, name)) = path.parent().zip(path.file_name()).filter(|_| path.is_file()) {
+            return Ok(Folder::new(existing_folder(parent)?, None, self).only(name).into());
+        }
         let root = existing_folder(path)?;
         match Repository::around(&root)? {
             Some(repository) if repository.is_bare() => repository.pin("HEAD").map(Tree::from),
-            repository => Ok(Tree(Inner::Folder(Box::new(Folder::new(root, repository, self))))),
+            repository => Ok(Folder::new(root, repository, self).into()),
         }
     }
 
@@ -115,6 +118,12 @@ enum Inner {
 impl From<Pin> for Tree {
     fn from(pin: Pin) -> Self {
         Self(Inner::Pin(Box::new(pin)))
+    }
+}
+
+impl From<Folder> for Tree {
+    fn from(folder: Folder) -> Self {
+        Self(Inner::Folder(Box::new(folder)))
     }
 }
 

@@ -56,6 +56,22 @@ impl Repository {
         self.handle().is_shallow().unwrap_or(false)
     }
 
+    /// Whether the current branch has no commit yet.
+    pub fn is_unborn(&self) -> bool {
+        self.handle().head().is_ok_and(|head| head.is_unborn())
+    }
+
+    /// The branch that `origin` starts clones on, or else the current one.
+    pub fn default_branch(&self) -> Option<String> {
+        let git = self.handle();
+        [("refs/remotes/origin/HEAD", "refs/remotes/origin/"), ("HEAD", "refs/heads/")].into_iter().find_map(
+            |(link, prefix)| {
+                let branch = git.find_reference(link).ok()?.target().try_name()?.as_bstr().to_string();
+                branch.strip_prefix(prefix).map(str::to_owned)
+            },
+        )
+    }
+
     /// The address of `origin`, without credentials.
     pub fn origin(&self) -> Option<String> {
         let url = self.handle().config_snapshot().string("remote.origin.url")?.to_string();

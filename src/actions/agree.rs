@@ -1,0 +1,48 @@
+//! `uses: agree` gives each alert the verdict of the passes that the target needs.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::files::{Disputed, Exchanged, Verified};
+use super::revisions::{Role, case_of};
+use crate::agreement::Verdicts;
+use crate::code::Code;
+use crate::engine::{Action, Key, Outcome, Scope, Step};
+use crate::error::{Error, Result};
+use crate::finding::{Alerts, Verdict};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Agree {}
+
+impl Action for Agree {
+    const NAME: &'static str = "agree";
+    const CODE: Code = Code::ANALYSIS;
+    const SCOPE: Scope = Scope::EachCase;
+    const READS: &'static [&'static str] = &["alerts"];
+    type Observed = ();
+
+    fn observe(&self, step: &Step, _key: &mut Key) -> Result<()> {
+        step.need("verify").map(drop)
+    }
+
+    fn run(&self, step: &Step, (): ()) -> Result<Outcome> {
+        for role in Role::of(case_of(step)?) {
+            let mut passes = BTreeMap::new();
+            for need in step.needs_of("verify").filter(|need| need.direct) {
+                let Verified { pass, answers } = Verified::read(need, role)?;
+                if passes.insert(pass, answers).is_some() {
+                    return Err(Error::input(format!("`{}` needs two targets for pass {pass}", step.target))
+                        .help("each pass has one vote: remove one from its `needs`"));
+                }
+            }
+            let verdicts = Verdicts::reach(Alerts::read(step.need("alerts")?, role)?, passes);
+            verdicts.write(step, role)?;
+            let disputed = verdicts.judged.into_iter().filter(|judged| judged.verdict == Verdict::Disputed);
+            Disputed(disputed.map(|judged| judged.alert).collect()).write(step, role)?;
+        }
+        Ok(Outcome::Done)
+    }
+}

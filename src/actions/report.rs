@@ -1,0 +1,191 @@
+//! `uses: report` writes the findings of one case, or of all, and says at the end of a build where they are.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::files::Exchanged;
+use super::revisions::{self, Role};
+use crate::agreement::Verdicts;
+use crate::case::Case;
+use crate::code::Code;
+use crate::engine::{Action, Built, Key, Outcome, Output, Step};
+use crate::error::{Error, Exit, Result};
+use crate::finding::Alerts;
+use crate::report::{self, Format, Options, Show, Subject, counted};
+use crate::scope::{Revision, normalise};
+use crate::settings::{Dismissal, FailOn};
+use crate::source::is_url;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Report {
+    /// What to write besides JSON.
+    formats: Vec<Format>,
+    /// Kinds of finding to show, and not only count.
+    show: Vec<Show>,
+    /// Whether suppression comments and dismissals apply.
+    suppress: bool,
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self { formats: vec![Format::Text, Format::Sarif, Format::Html], show: Vec::new(), suppress: true }
+    }
+}
+
+/// All that one case's report is made from, but for its verdicts.
+pub struct Observed {
+    case: Case,
+    options: Options,
+    pin: Arc<Revision>,
+    since: Option<Arc<Revision>>,
+}
+
+impl Action for Report {
+    const NAME: &'static str = "report";
+    const CODE: Code = Code::ALL;
+    type Observed = Vec<Observed>;
+
+    fn observe(&self, step: &Step, key: &mut Key) -> Result<Vec<Observed>> {
+        let cases = step.case.map_or(&step.project.cases[..], std::slice::from_ref);
+        let observe = |case: &Case| {
+            let options = self.options(step, case);
+            key.add("what is reported changed", &(&case.id, &case.since, &options));
+            let pin = revisions::observe_one(step, key, case, Role::Pin)?;
+            let since = case.since.as_ref().map(|_| revisions::observe_one(step, key, case, Role::Since));
+            Ok(Observed { case: case.clone(), options, pin, since: since.transpose()? })
+        };
+        cases.iter().map(observe).collect()
+    }
+
+    fn run(&self, step: &Step, cases: Vec<Observed>) -> Result<Outcome> {
+        let mut whole = report::Report::default();
+        for observed in &cases {
+            match step.case {
+                Some(_) => whole = observed.report(step)?,
+                None => whole.absorb(&observed.case.id, observed.report(step)?),
+            }
+        }
+        for format in self.formats.iter().filter(|format| **format != Format::Json).chain([&Format::Json]) {
+            step.write(format.file_name(), whole.render(*format))?;
+        }
+        if self.formats.contains(&Format::Sarif) {
+            report::sarif_cuts(&whole).iter().for_each(|cut| step.warn(cut));
+        }
+        Ok(Outcome::Done)
+    }
+}
+
+impl Report {
+    fn options(&self, step: &Step, case: &Case) -> Options {
+        let dismissals = step.project.analysis.dismiss.iter().filter(|_| self.suppress).cloned();
+        let today = jiff::tz::TimeZone::UTC.to_datetime(jiff::Timestamp::now()).date();
+        let (dismissals, expired) =
+            dismissals.partition(|one: &Dismissal| one.until.is_none_or(|day| today <= day.0));
+        Options {
+            focus: normalise(case.path.as_deref().unwrap_or_default()),
+            show: self.show.clone(),
+            verified: step.needs_of("agree").next().is_some(),
+            obey_comments: self.suppress && !is_url(&case.repo),
+            dismissals,
+            expired,
+            sole_case: step.project.cases.len() == 1,
+        }
+    }
+}
+
+impl Observed {
+    fn report(&self, step: &Step) -> Result<report::Report> {
+        let now = self.verdicts(step, Role::Pin)?;
+        let then = self.since.as_ref().map(|_| self.verdicts(step, Role::Since)).transpose()?;
+        let baseline = then
+            .as_ref()
+            .zip(self.since.as_deref())
+            .map(|(verdicts, revision)| Subject { verdicts, revision });
+        let now = Subject { verdicts: &now, revision: &self.pin };
+        let report = report::Report::new(now, self.case.since.as_deref().zip(baseline), &self.options)?;
+        let has_failures = !report.coverage.unfinished.is_empty();
+        if report.coverage.files == 0 && !has_failures {
+            Err(self.nothing_to_scan(&report))
+        } else {
+            Ok(report)
+        }
+    }
+
+    /// The last word among the needs: a tie-break's verdicts, or failing any, the bare alerts.
+    fn verdicts(&self, step: &Step, role: Role) -> Result<Verdicts> {
+        let of_case =
+            |action| step.needs_of(action).filter(|need| need.item.as_ref() == Some(&self.case.id)).last();
+        match (of_case("agree"), of_case("alerts")) {
+            (None, Some(alerts)) => Ok(Verdicts::reach(Alerts::read(alerts, role)?, <_>::default())),
+            (agree, _) => Verdicts::read(agree.map_or_else(|| step.need("agree"), Ok)?, role),
+        }
+    }
+
+    fn nothing_to_scan(&self, report: &report::Report) -> Error {
+        let name = if self.options.focus.is_empty() { &self.case.repo } else { &self.options.focus };
+        let error = Error::input(format!(
+            "there is no source to scan in `{}`",
+            crate::source::without_credentials(name)
+        ));
+        let reasons = report.coverage.skipped.iter().map(|one| one.reason).sorted().dedup_with_count();
+        match reasons.map(|(count, reason)| format!("{} ({reason})", counted(count, "file"))).join(", ") {
+            none if none.is_empty() => error.help(
+                "check the path; ousast reads Python, JavaScript, TypeScript, Java, PHP, Go, Ruby and C, \
+                 except for untracked files that git ignores",
+            ),
+            skipped => error.help(format!(
+                "skipped {skipped}; `scan --include-all` takes in tests, vendored and generated code"
+            )),
+        }
+    }
+}
+
+pub fn read(output: &Output) -> Result<report::Report> {
+    output.read_json(Format::Json.file_name())
+}
+
+/// How a report ends a command.
+pub fn exit(report: &report::Report, fail_on: FailOn) -> Exit {
+    match fail_on.threshold() {
+        Some(threshold) if report.failing(threshold) > 0 => Exit::Failed,
+        _ if !report.coverage.unfinished.is_empty() => Exit::Unfinished,
+        _ => Exit::Done,
+    }
+}
+
+/// Ends a build with its findings and where the reports are.
+pub fn conclude(built: &Built, out: &mut dyn Write) -> Result<Exit> {
+    let outputs = built.outputs.iter().filter(|output| output.action == Report::NAME).collect_vec();
+    let fail_on = built.project.analysis.fail_on.unwrap_or(FailOn::None);
+    let has_each = outputs.iter().any(|output| output.item.is_some());
+    let mut worst = Exit::Done;
+    // A reader that has stopped listening changes no verdict, so failures to write are let pass.
+    for output in outputs.iter().filter(|output| output.item.is_some() == has_each) {
+        let report = read(output)?;
+        worst = worst.max(exit(&report, fail_on));
+        let name = output.item.as_ref().unwrap_or(&output.target);
+        let _ = report::write_brief(&report, name, if outputs.len() > 1 { 5 } else { 20 }, out);
+    }
+    let here = std::env::current_dir().unwrap_or_default();
+    for (_, nodes) in &outputs.iter().chunk_by(|output| &output.target) {
+        let nodes = nodes.collect_vec();
+        let folder = nodes[0].dir.strip_prefix(&here).unwrap_or(&nodes[0].dir);
+        let folder = if nodes.len() > 1 { folder.with_file_name("<case>") } else { folder.to_owned() };
+        let formats =
+            nodes[0].with::<Report>().into_iter().flat_map(|with| &with.formats).chain([&Format::Json]);
+        let _ = writeln!(
+            out,
+            "Reports in {folder}/: {}",
+            formats.map(|format| format.file_name()).unique().join(", ")
+        );
+    }
+    if worst == Exit::Failed {
+        let _ = writeln!(out, "The build fails, because there are findings at or above `analysis.fail_on`.");
+    }
+    Ok(worst)
+}

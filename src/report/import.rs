@@ -1,0 +1,160 @@
+//! Reads another scanner's SARIF, as Semgrep, Bandit, gosec and CodeQL write it.
+
+use itertools::Itertools;
+use percent_encoding::percent_decode_str;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::foreign::{family_of_code, family_of_name};
+use crate::error::{Context, Error, Result};
+use crate::finding::{Family, Place, Severity};
+use crate::scope::normalise;
+
+/// One result of another scanner.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Imported {
+    /// Columns that the scanner did not give are zero.
+    pub place: Place,
+    /// In lower case, as `semgrep`.
+    pub tool: String,
+    pub rule: String,
+    pub cwe: Option<u32>,
+    /// None for a kind of weakness that we have no family for.
+    pub family: Option<Family>,
+    pub severity: Severity,
+    pub message: String,
+    /// The code at the place, if the scanner quoted it.
+    pub snippet: Option<String>,
+    /// The places of its first code flow.
+    pub flow: Vec<Place>,
+}
+
+/// The open results of every run, sorted. Their paths are as the scanner wrote them; see [`relocate`].
+pub fn read(bytes: &[u8]) -> Result<Vec<Imported>> {
+    const HELP: &str =
+        "ask the scanner for SARIF: `semgrep --sarif`, `bandit -f sarif`, `codeql … --format=sarif-latest`";
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let log: Value =
+        serde_json::from_str(&text).or_input(|| "it is not JSON").map_err(|error| error.help(HELP))?;
+    if log["version"] != "2.1.0" || !log["runs"].is_array() {
+        return Err(Error::input("it is not SARIF 2.1.0").help(HELP));
+    }
+    Ok(list(&log["runs"]).iter().flat_map(read_run).sorted().dedup().collect())
+}
+
+/// Rewrites paths to those of `files`, whichever folder or machine the scanner ran in. `within` is the
+/// folder that it most likely ran in. A path that fits no file, or several, stays as it is.
+pub fn relocate<'a>(results: &mut [Imported], files: impl IntoIterator<Item = &'a str>, within: &str) {
+    let name = |path: &'a str| path.rsplit('/').next().unwrap_or(path);
+    let by_name = files.into_iter().into_group_map_by(|path| name(path));
+    let ends_with =
+        |long: &str, short: &str| long.strip_suffix(short).is_some_and(|rest| rest.ends_with('/'));
+    for place in results.iter_mut().flat_map(|result| result.flow.iter_mut().chain([&mut result.place])) {
+        let (path, nested) = (normalise(&place.path), normalise(&format!("{within}/{}", place.path)));
+        let namesakes =
+            by_name.get(path.rsplit('/').next().unwrap_or_default()).map_or(&[][..], Vec::as_slice);
+        let namesakes = || namesakes.iter().copied();
+        let is_rooted = place.path.starts_with(['/', '.']) || place.path.contains(':');
+        let found = (namesakes().find(|file| *file == nested))
+            .or_else(|| namesakes().find(|file| *file == path))
+            .or_else(|| {
+                namesakes().filter(|file| is_rooted && ends_with(&path, file)).max_by_key(|file| file.len())
+            })
+            .or_else(|| namesakes().filter(|file| ends_with(file, &path)).exactly_one().ok())
+            .or_else(|| namesakes().filter(|file| ends_with(&path, file)).max_by_key(|file| file.len()));
+        place.path = found.map_or(path, str::to_owned);
+    }
+}
+
+fn read_run(run: &Value) -> Vec<Imported> {
+    let driver = &run["tool"]["driver"];
+    let tool = driver["name"].as_str().and_then(|name| name.split_whitespace().next()).unwrap_or("imported");
+    let components = [driver].into_iter().chain(list(&run["tool"]["extensions"]));
+    let rules = components.flat_map(|component| list(&component["rules"]));
+    let rules: FxHashMap<&str, &Value> =
+        rules.filter_map(|rule| Some((rule["id"].as_str()?, rule))).collect();
+
+    let is_open = |result: &&Value| {
+        list(&result["suppressions"]).iter().all(|suppression| suppression["status"] == "rejected")
+            && result["baselineState"] != "absent"
+            && !matches!(result["kind"].as_str(), Some("pass" | "notApplicable"))
+    };
+    let imported = |result: &Value| {
+        let indexed =
+            result["ruleIndex"].as_u64().map_or(&Value::Null, |index| &driver["rules"][index as usize]);
+        let id =
+            [&result["ruleId"], &result["rule"]["id"], &indexed["id"]].into_iter().find_map(Value::as_str);
+        let id = id.unwrap_or("unnamed");
+        let rule = rules.get(id).copied().unwrap_or(indexed);
+        let cwes = cwes(rule).chain(cwes(result)).collect_vec();
+        let cwe = cwes.iter().copied().find(|cwe| Family::of_cwe(*cwe).is_some()).or(cwes.first().copied());
+        let location = &result["locations"][0];
+        let flow = list(&result["codeFlows"][0]["threadFlows"][0]["locations"]);
+        let message =
+            [&result["message"], &rule["shortDescription"]].into_iter().find_map(|one| one["text"].as_str());
+        Imported {
+            place: place(run, location),
+            tool: tool.to_lowercase(),
+            rule: id.to_owned(),
+            cwe,
+            family: family(id, cwe),
+            severity: severity(result, rule),
+            message: message.unwrap_or(id).split_whitespace().join(" "),
+            snippet: location["physicalLocation"]["region"]["snippet"]["text"].as_str().map(str::to_owned),
+            flow: flow.iter().map(|hop| place(run, &hop["location"])).collect(),
+        }
+    };
+    list(&run["results"]).iter().filter(is_open).map(imported).collect()
+}
+
+fn family(rule: &str, cwe: Option<u32>) -> Option<Family> {
+    // These are given to injections of every kind, so the rule's name says more.
+    let is_vague = cwe.is_none_or(|cwe| matches!(cwe, 20 | 74 | 116 | 704 | 915));
+    family_of_code(rule)
+        .or_else(|| family_of_name(rule).filter(|_| is_vague))
+        .or_else(|| Family::of_cwe(cwe?))
+}
+
+/// From tags such as `CWE-89: …` and `external/cwe/cwe-089`, and from links to the CWE taxonomy.
+fn cwes(item: &Value) -> impl Iterator<Item = u32> {
+    let number = |text: &str| text.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok();
+    let tags = list(&item["properties"]["tags"]).iter().filter_map(Value::as_str);
+    let tagged = tags.filter_map(move |tag| number(tag.to_lowercase().split_once("cwe-")?.1));
+    let targets = list(&item["relationships"]).iter().map(|relationship| &relationship["target"]);
+    let linked = targets.chain(list(&item["taxa"])).filter(|target| target["toolComponent"]["name"] == "CWE");
+    tagged.chain(linked.filter_map(move |target| number(target["id"].as_str()?.trim_start_matches("CWE-"))))
+}
+
+fn severity(result: &Value, rule: &Value) -> Severity {
+    let score = &rule["properties"]["security-severity"];
+    let level = result["level"].as_str().or(rule["defaultConfiguration"]["level"].as_str());
+    match (score.as_f64().or_else(|| score.as_str()?.parse().ok()), level) {
+        (Some(9.0..), _) => Severity::Critical,
+        (Some(7.0..), _) | (None, Some("error")) => Severity::High,
+        (Some(4.0..), _) | (None, Some("warning") | None) => Severity::Medium,
+        _ => Severity::Low,
+    }
+}
+
+fn place(run: &Value, location: &Value) -> Place {
+    let (artifact, region) =
+        (&location["physicalLocation"]["artifactLocation"], &location["physicalLocation"]["region"]);
+    let listed = || run["artifacts"][artifact["index"].as_u64()? as usize]["location"]["uri"].as_str();
+    let uri = artifact["uri"].as_str().or_else(listed).unwrap_or_default();
+    let path =
+        percent_decode_str(uri.strip_prefix("file://").unwrap_or(uri)).decode_utf8_lossy().replace('\\', "/");
+    let number = |name: &str| region[name].as_u64().and_then(|number| u32::try_from(number).ok());
+    let line = number("startLine").unwrap_or(1);
+    Place {
+        path,
+        line,
+        column: number("startColumn").unwrap_or(0),
+        end_line: number("endLine").unwrap_or(line),
+        end_column: number("endColumn").unwrap_or(0),
+    }
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}

@@ -1,0 +1,191 @@
+//! A report as SARIF 2.1.0, in one run that keeps within what GitHub accepts.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::{Finding, Report, Step, counted};
+use crate::finding::{Place, RuleInfo, Severity};
+
+/// GitHub refuses a run with more.
+const MOST_RESULTS: usize = 25_000;
+/// GitHub shows no more of one result's flow, and takes no more locations in one list.
+const MOST_LOCATIONS: usize = 1_000;
+/// Of flows, and again of skipped files. It keeps the compressed file below GitHub's 10 MB.
+const MOST_LOCATIONS_IN_ALL: usize = 100_000;
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+pub fn log(report: &Report) -> Value {
+    let plan = Plan::new(report);
+    let rules = report.rules.keys().collect_vec();
+    let results = plan.results.iter().map(|entry| {
+        let mut result = result(entry, rules.binary_search(&&entry.finding.rule).unwrap_or_default());
+        if report.since.is_some() {
+            result["baselineState"] = json!(if entry.is_new { "new" } else { "unchanged" });
+        }
+        result
+    });
+    // Moved in afterwards, because `json!` would copy them.
+    let results = Value::Array(results.collect());
+    let mut log = json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "ousast",
+                "semanticVersion": env!("CARGO_PKG_VERSION"),
+                "rules": report.rules.iter().map(|(id, info)| rule(id, info)).collect_vec(),
+            }},
+            "columnKind": "utf16CodeUnits",
+            "invocations": [{
+                "executionSuccessful": report.coverage.unfinished.is_empty(),
+                "toolExecutionNotifications": notifications(report, &plan.cuts),
+            }],
+            "properties": {"files": report.coverage.files, "suppressed": report.suppressed.len()},
+        }],
+    });
+    log["runs"][0]["results"] = results;
+    log
+}
+
+/// What a report's SARIF leaves out to keep within the limits, in sentences.
+pub fn cuts(report: &Report) -> Vec<String> {
+    Plan::new(report).cuts
+}
+
+struct Plan<'a> {
+    results: Vec<Entry<'a>>,
+    cuts: Vec<String>,
+}
+
+struct Entry<'a> {
+    finding: &'a Finding,
+    is_new: bool,
+    flow: &'a [Step],
+}
+
+impl<'a> Plan<'a> {
+    /// The new and the severe come first, and are the last to lose anything.
+    fn new(report: &'a Report) -> Self {
+        let entry = |(index, finding): (usize, &'a Finding)| Entry {
+            finding,
+            is_new: index < report.findings.len(),
+            flow: &finding.trace,
+        };
+        let mut results = report.present().enumerate().map(entry).collect_vec();
+        results.sort_by_key(|entry| Reverse((entry.finding.stands(), entry.is_new, entry.finding.severity)));
+        let dropped = results.len().saturating_sub(MOST_RESULTS);
+        results.truncate(MOST_RESULTS);
+
+        let (mut room, mut shortened) = (MOST_LOCATIONS_IN_ALL, 0);
+        for entry in &mut results {
+            let kept = entry.flow.len().min(MOST_LOCATIONS).min(room);
+            shortened += usize::from(kept < entry.flow.len());
+            entry.flow = &entry.flow[entry.flow.len() - kept..];
+            room -= kept;
+        }
+        let unlisted = report.coverage.skipped.len().saturating_sub(MOST_LOCATIONS_IN_ALL);
+        let cuts = [(dropped, "finding"), (shortened, "whole trace"), (unlisted, "skipped file")];
+        let cuts = cuts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| {
+            format!(
+                "To keep within GitHub's limits the SARIF leaves out {}; the JSON report has all.",
+                counted(count, noun)
+            )
+        });
+        Self { results, cuts: cuts.collect() }
+    }
+}
+
+fn rule(id: &str, rule: &RuleInfo) -> Value {
+    let cwe = (rule.cwe != 0).then(|| format!("external/cwe/cwe-{:03}", rule.cwe));
+    let score = match rule.severity {
+        Severity::Critical => "9.5",
+        Severity::High => "8.0",
+        Severity::Medium => "5.5",
+        Severity::Low => "3.0",
+    };
+    let description = json!({"text": rule.message.chars().take(1000).collect::<String>()});
+    json!({
+        "id": id,
+        "shortDescription": description,
+        "fullDescription": description,
+        "help": {"text": if rule.advice.is_empty() { &rule.message } else { &rule.advice }},
+        "defaultConfiguration": {"level": level(rule.severity)},
+        "properties": {
+            "security-severity": score,
+            "tags": itertools::chain(["security".to_owned(), rule.family.to_string()], cwe).collect_vec(),
+        },
+    })
+}
+
+fn result(Entry { finding, flow, .. }: &Entry, rule_index: usize) -> Value {
+    let mut result = json!({
+        "ruleId": finding.rule,
+        "ruleIndex": rule_index,
+        "level": if finding.stands() { level(finding.severity) } else { "note" },
+        "message": {"text": finding.message},
+        "locations": [{
+            "physicalLocation": physical(&finding.place),
+            "logicalLocations": [{"fullyQualifiedName": finding.function, "kind": "function"}],
+        }],
+        "partialFingerprints": {"ousastFinding/v1": finding.id},
+        "properties": {"final": finding.outcome, "passes": finding.passes},
+    });
+    if let Some(case) = &finding.case {
+        result["properties"]["case"] = json!(case);
+    }
+    if !flow.is_empty() {
+        let hop = |step: &Step| json!({"location": {"physicalLocation": physical(&step.place), "message": {"text": step.note}}});
+        result["codeFlows"] = json!([{"threadFlows": [{"locations": flow.iter().map(hop).collect_vec()}]}]);
+    }
+    result
+}
+
+fn level(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Critical | Severity::High => "error",
+        Severity::Medium => "warning",
+        Severity::Low => "note",
+    }
+}
+
+fn physical(place: &Place) -> Value {
+    let mut region = json!({"startLine": place.line.max(1)});
+    for (name, value) in
+        [("startColumn", place.column), ("endLine", place.end_line), ("endColumn", place.end_column)]
+    {
+        if value > 0 {
+            region[name] = value.into();
+        }
+    }
+    json!({"artifactLocation": artifact(&place.path), "region": region})
+}
+
+fn artifact(path: &str) -> Value {
+    json!({"uri": utf8_percent_encode(path, ESCAPED).to_string(), "uriBaseId": "%SRCROOT%"})
+}
+
+fn notifications(report: &Report, cuts: &[String]) -> Vec<Value> {
+    let coverage = &report.coverage;
+    let skipped = coverage
+        .skipped
+        .iter()
+        .take(MOST_LOCATIONS_IN_ALL)
+        .map(|one| (format!("Skipped: {}", one.reason), &one.path));
+    let partial = coverage.partial.iter().map(|path| ("Analysed as far as it parses".to_owned(), path));
+    let mut notifications =
+        cuts.iter().map(|cut| json!({"level": "warning", "message": {"text": cut}})).collect_vec();
+    for (text, paths) in skipped.chain(partial).into_group_map().into_iter().sorted() {
+        for paths in paths.chunks(MOST_LOCATIONS) {
+            let locations =
+                paths.iter().map(|path| json!({"physicalLocation": {"artifactLocation": artifact(path)}}));
+            notifications.push(
+                json!({"level": "note", "message": {"text": text}, "locations": locations.collect_vec()}),
+            );
+        }
+    }
+    notifications
+}

@@ -1,0 +1,141 @@
+//! Findings for a terminal, laid out like a compiler's errors.
+
+use std::fmt::{self, Display};
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use itertools::Itertools;
+use unicode_width::UnicodeWidthStr;
+
+use super::{Excerpt, Final, Finding, Report, pass_name, summary};
+use crate::finding::{Place, RuleStatus, Severity};
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+const FRAME: Style = AnsiColor::Blue.on_default().bold();
+
+/// A longer trace shows its two ends.
+const MOST_HOPS: usize = 12;
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    // Another scanner's rules often name the operation that one of ours does.
+    let is_same = |one: &Finding, other: &Finding| {
+        (&one.case, &one.place, one.family, one.outcome)
+            == (&other.case, &other.place, other.family, other.outcome)
+    };
+    for alike in report.findings.chunk_by(is_same) {
+        write_finding(report, alike, out)?;
+    }
+    summary::write(report, out)
+}
+
+fn write_finding(report: &Report, alike: &[Finding], out: &mut dyn Write) -> io::Result<()> {
+    let finding = alike
+        .iter()
+        .min_by_key(|one| (one.rule.contains('/'), std::cmp::Reverse(one.severity)))
+        .expect("not empty");
+    let colour = colour(finding);
+    let steps = finding.new_sources.iter().chain(&finding.trace);
+    let mut hops = steps.map(|step| (&step.place, &step.code, step.note.as_str())).collect_vec();
+    let ends_at_sink =
+        |(last, ..): &(&Place, _, _)| (&last.path, last.line) == (&finding.place.path, finding.place.line);
+    if !hops.last().is_some_and(ends_at_sink) {
+        hops.push((&finding.place, &finding.code, &finding.api));
+    }
+    let width = hops.iter().map(|(place, ..)| place.line.max(1).ilog10() as usize + 1).max().unwrap_or(1);
+    let gutter = " ".repeat(width);
+
+    let (label, rule, message) = (label(finding), Printable(&finding.rule), Printable(&finding.message));
+    writeln!(out, "{colour}{label}[{rule}]{colour:#}{BOLD}: {message}{BOLD:#}")?;
+    let (path, Place { line, column, .. }) = (Printable(&finding.place.path), &finding.place);
+    let case = finding.case.as_ref().map(|case| format!(" of {}", Printable(case))).unwrap_or_default();
+    writeln!(
+        out,
+        "{gutter}{FRAME}-->{FRAME:#} {path}:{line}:{column} in {}{case}",
+        Printable(&finding.function)
+    )?;
+    writeln!(out, "{gutter} {FRAME}|{FRAME:#}")?;
+
+    let left_out = MOST_HOPS / 2..hops.len().saturating_sub(MOST_HOPS / 2);
+    let mut previous: Option<&Place> = None;
+    for (index, &(place, code, note)) in hops.iter().enumerate() {
+        if left_out.len() > 1 && left_out.contains(&index) {
+            if index == left_out.start {
+                writeln!(out, "{FRAME}...{FRAME:#} {DIM}{} more hops{DIM:#}", left_out.len())?;
+            }
+            continue;
+        }
+        if previous.unwrap_or(&finding.place).path != place.path {
+            writeln!(out, "{gutter}{FRAME}:::{FRAME:#} {}:{}", Printable(&place.path), place.line)?;
+        }
+        let (mark, style) = if index + 1 == hops.len() { ("^", colour) } else { ("-", FRAME) };
+        let (line, note) = (place.line, Printable(note));
+        match code {
+            Some(Excerpt { before, marked, after }) => {
+                let [before, marked, after] = [before, marked, after].map(|part| Printable(part).to_string());
+                writeln!(out, "{FRAME}{line:width$} |{FRAME:#} {before}{marked}{after}")?;
+                let (indent, marks) = (" ".repeat(before.width()), mark.repeat(marked.width().max(1)));
+                writeln!(out, "{gutter} {FRAME}|{FRAME:#} {indent}{style}{marks} {note}{style:#}")?;
+            }
+            None => writeln!(out, "{FRAME}{line:width$} |{FRAME:#} {style}{note}{style:#}")?,
+        }
+        previous = Some(place);
+    }
+
+    writeln!(out, "{gutter} {FRAME}|{FRAME:#}")?;
+    let mut note = |title: &str, text: &str| {
+        writeln!(out, "{gutter} {FRAME}={FRAME:#} {BOLD}{title}{BOLD:#}: {}", Printable(text))
+    };
+    for (pass, why) in &finding.why {
+        let vote =
+            finding.passes[pass].map_or("cannot tell", |weak| if weak { "a weakness" } else { "safe" });
+        note(&format!("{} pass, {vote}", pass_name(*pass)), why)?;
+    }
+    let advice = report.rules.get(&finding.rule).map_or("", |rule| rule.advice.trim());
+    if !advice.is_empty() && finding.outcome != Final::Rejected {
+        note("fix", advice)?;
+    }
+    let others = alike.iter().filter(|other| other.id != finding.id);
+    for other in others {
+        note("also", &format!("{} (id {})", other.rule, other.id))?;
+    }
+    let cwe = if finding.cwe == 0 { String::new() } else { format!(", CWE-{}", finding.cwe) };
+    note("id", &format!("{} ({}{cwe})", finding.id, finding.family))?;
+    writeln!(out)
+}
+
+/// The severity, and whatever keeps the finding from being a plain one.
+pub fn label(finding: &Finding) -> String {
+    let shadow = if finding.status == RuleStatus::Enabled { "" } else { "shadow " };
+    match finding.outcome {
+        Final::Agreed => format!("{shadow}{}", finding.severity),
+        outcome => format!("{shadow}{outcome} {}", finding.severity),
+    }
+}
+
+pub fn colour(finding: &Finding) -> Style {
+    let colour = match finding.severity {
+        _ if !finding.stands() => AnsiColor::Cyan,
+        Severity::Critical | Severity::High => AnsiColor::Red,
+        Severity::Medium | Severity::Low => AnsiColor::Yellow,
+    };
+    colour.on_default().bold()
+}
+
+/// Analysed text on one line, unable to steer the terminal or to reorder what is shown.
+pub struct Printable<'a>(pub &'a str);
+
+impl Display for Printable<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_unsafe = |character: char| {
+            character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        };
+        let mut rest = self.0;
+        while let Some((at, character)) = rest.char_indices().find(|(_, character)| is_unsafe(*character)) {
+            f.write_str(&rest[..at])?;
+            f.write_str(if character.is_whitespace() { " " } else { "\u{fffd}" })?;
+            rest = &rest[at + character.len_utf8()..];
+        }
+        f.write_str(rest)
+    }
+}
