@@ -12,11 +12,14 @@ const PRESENTATION: &[&str] = &[
     "src/improve",
     "src/memory",
     "src/report",
+    "src/actions/analyser.rs",
+    "src/actions/delivery.rs",
     "src/actions/improve.rs",
     "src/actions/measure.rs",
     "src/actions/propose.rs",
     "src/actions/remember.rs",
     "src/actions/report.rs",
+    "src/actions/subject.rs",
 ];
 
 /// What judges facts, and has no say in them.

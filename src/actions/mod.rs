@@ -1,9 +1,16 @@
 //! A small file for each `uses:`. This is the only place that joins the engine to the analysis.
 
 pub mod agree;
+pub mod analyser;
+pub mod delivery;
 pub mod files;
+pub mod improve;
+pub mod measure;
+pub mod propose;
+pub mod remember;
 pub mod report;
 pub mod revisions;
+mod subject;
 
 use crate::engine::{Built, Registered};
 use crate::error::{Exit, Result};
@@ -12,15 +19,23 @@ use crate::error::{Exit, Result};
 pub const ALL: &[Registered] = &[
     Registered::of::<agree::Agree>(),
     Registered::of::<report::Report>(),
+    Registered::of::<remember::Remember>(),
+    Registered::of::<measure::Measure>(),
+    Registered::of::<propose::Propose>(),
+    Registered::of::<improve::Improve>(),
     // Registered::of::<facts::Facts>(),
 ];
 
 /// What `ousast build` does with the outputs once the engine is done, unless it was a dry run.
 /// With `json`, standard output is taken, and nothing else may be printed there.
 pub fn after_build(built: &Built, json: bool) -> Result<Exit> {
-    if json {
+    // The findings are shown even if the store cannot be written.
+    let delivered = delivery::deliver(built);
+    let exit = if json {
         report::conclude(built, &mut std::io::sink())
     } else {
+        delivery::announce(built)?;
         report::conclude(built, &mut anstream::stdout())
-    }
+    };
+    delivered.and(exit)
 }

@@ -1,9 +1,14 @@
 //! Arguments, progress and diagnostics. Each command is a file with its `Args` and a `run`.
 
+mod benchmark;
 pub mod build;
+mod cases;
 mod completions;
+mod improve;
 mod init;
+mod memory;
 mod scan;
+mod scoreboard;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -27,6 +32,15 @@ enum Command {
     Scan(scan::Args),
     /// Write a loop.yaml for the repository here, and a CI workflow if asked
     Init(init::Args),
+    /// Measure recall and precision on labelled cases
+    Benchmark(benchmark::Args),
+    /// Measure how many labelled weaknesses are found, and told apart from their fixes
+    Pairs(benchmark::Args),
+    /// Propose, validate and gate changes to the rules' statuses
+    Improve(improve::Args),
+    /// Query, fill or check the memory store
+    #[command(subcommand)]
+    Memory(memory::Command),
     /// Print a shell's completion script
     Completions(completions::Args),
 }
@@ -37,6 +51,10 @@ impl Command {
             Self::Build(args) => args.run(),
             Self::Scan(args) => args.run(),
             Self::Init(args) => args.run(),
+            Self::Benchmark(args) => args.run(false),
+            Self::Pairs(args) => args.run(true),
+            Self::Improve(args) => args.run(),
+            Self::Memory(command) => command.run(),
             Self::Completions(args) => args.run(<Cli as clap::CommandFactory>::command()),
         }
     }

@@ -1,0 +1,152 @@
+//! `uses: propose`: turns this build's rows and the store's into proposed edits and signals.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::analyser::{self, InForce};
+use super::measure::pretty;
+use super::subject::Origin;
+use super::{delivery, remember};
+use crate::case::Split;
+use crate::code::Code;
+use crate::engine::{Action, Key, Outcome, Scope, Step};
+use crate::error::{Error, Result};
+use crate::improve::case::DEFAULT_POPULATION;
+use crate::improve::edit::Reverted;
+use crate::improve::evidence::{Arrivals, Evidence, Reading};
+use crate::improve::guard::{Bar, Guard};
+use crate::improve::propose::{proposals, signals};
+use crate::improve::round::Terms;
+use crate::memory::row::{OUTCOMES, envelopes, parse_lines, pin_key, to_lines};
+use crate::memory::{Delivery, Store};
+
+pub const PROPOSALS: &str = "proposals.jsonl";
+pub const SUPPORTED: &str = "memory_proposals.jsonl";
+pub const SIGNALS: &str = "signals.json";
+pub const TERMS: &str = "terms.json";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Propose {
+    /// Populations that are being qualified, and so give no evidence.
+    qualify_populations: Vec<String>,
+    /// Whether to read the store as well as this build's rows.
+    memory: bool,
+    /// Whether every case is a case of the gate, and not only those of the holdout split.
+    gate_all_cases: bool,
+}
+
+impl Default for Propose {
+    fn default() -> Self {
+        Self { qualify_populations: Vec::new(), memory: true, gate_all_cases: false }
+    }
+}
+
+pub struct Observed {
+    in_force: InForce,
+    guard: Guard,
+    gate: Vec<String>,
+    /// This build's rows.
+    deliveries: Vec<String>,
+    store: Option<Store>,
+    reverted: Reverted,
+}
+
+impl Action for Propose {
+    const NAME: &'static str = "propose";
+    const CODE: Code = Code::ALL;
+    const SCOPE: Scope = Scope::Once;
+
+    type Observed = Observed;
+
+    fn observe(&self, step: &Step, key: &mut Key) -> Result<Observed> {
+        let (mut guard, mut gate) = (Guard::new(&self.qualify_populations), Vec::new());
+        for case in &step.project.cases {
+            let repo = Origin::of(case).repo;
+            guard.notice(&repo, case.population.as_deref().unwrap_or(DEFAULT_POPULATION), case.split());
+            if self.gate_all_cases || case.split() == Split::Holdout {
+                guard.bar(&repo, Bar::GateCase);
+                gate.push(case.id.clone());
+            }
+        }
+        key.add("the gate's cases changed", &(&guard, &gate));
+
+        let deliveries =
+            step.needs_of(remember::Remember::NAME).map(|need| delivery::text(&need.dir, remember::ROWS));
+        let deliveries: Vec<_> = deliveries.try_collect()?;
+        let store = self.memory.then(|| delivery::open(step.project)).transpose()?;
+        let reverted = store.as_ref().map(|store| observe_store(store, &deliveries, key)).transpose()?;
+        let (in_force, reverted) = (analyser::observe(step, key)?, reverted.unwrap_or_default());
+        Ok(Observed { in_force, guard, gate, deliveries, store, reverted })
+    }
+
+    fn run(&self, step: &Step, observed: Observed) -> Result<Outcome> {
+        let Observed { in_force, mut guard, gate, deliveries, store, reverted } = observed;
+        let evidence = Evidence::gather(read(&deliveries, store.as_ref())?, &mut guard);
+        let (withheld, new): (Vec<_>, Vec<_>) = proposals(&evidence, &in_force.rules)
+            .into_iter()
+            .partition(|it| reverted.withholds(&it.proposal));
+
+        step.write(PROPOSALS, to_lines(new.iter().map(|supported| &supported.proposal)))?;
+        step.write(SUPPORTED, to_lines(&new))?;
+        step.write(SIGNALS, pretty(&signals(&evidence)))?;
+        let terms = Terms {
+            status: if new.is_empty() { "no_proposals" } else { "proposed" }.into(),
+            gate,
+            guard,
+            reverted,
+            evidence_rows: evidence.rows,
+            excluded: evidence.excluded,
+            withheld: withheld.into_iter().map(|supported| supported.proposal.edit_key).collect(),
+        };
+        step.write(TERMS, pretty(&terms))?;
+        Ok(Outcome::Done)
+    }
+}
+
+/// Keys the node by the store's evidence without reading it: by the digests of the deliveries, and by the
+/// listing, which shows a repository removed by hand. This build's own deliveries are left out, since they
+/// are in the key already, and the next build must not take their arrival for news.
+fn observe_store(store: &Store, deliveries: &[String], key: &mut Key) -> Result<Reverted> {
+    let own: BTreeSet<_> = deliveries.iter().map(|text| Delivery::digest(text)).collect();
+    // A delivery has the rows of a pin, and then those of its fix.
+    let ends = deliveries.iter().flat_map(|text| [text.lines().next(), text.lines().next_back()]).flatten();
+    let own_objects: BTreeSet<_> =
+        ends.flat_map(envelopes).map(|(row, _)| pin_key(&row.repo, &row.pin)).collect();
+
+    let contents = store.contents("repos/")?;
+    let index = contents.index()?;
+    let others =
+        index.iter().filter(|entry| !own.contains(&entry.digest) && !entry.objects.contains(OUTCOMES));
+    let objects = contents.sizes.iter().filter(|(key, _)| !own_objects.contains(*key));
+    key.add("new evidence", &(others.map(|entry| &entry.digest).collect_vec(), objects.collect_vec()));
+
+    let outcomes = parse_lines(OUTCOMES, &contents.rows(OUTCOMES)?).map_err(|cause| store.damaged(cause))?;
+    let reverted = Reverted::among(outcomes);
+    key.add("an edit was reverted", &reverted);
+    Ok(reverted)
+}
+
+/// A pin at a time, so that the rows are never all in memory.
+fn read(deliveries: &[String], store: Option<&Store>) -> Result<Vec<Reading>> {
+    let mut own = BTreeMap::<_, String>::new();
+    for (row, line) in deliveries.iter().flat_map(|text| envelopes(text)) {
+        own.entry((row.repo, row.pin)).or_default().extend([line, "\n"]);
+    }
+    let own: BTreeMap<_, _> =
+        own.into_iter().map(|((repo, pin), rows)| (pin_key(&repo, &pin), rows)).collect();
+    let Some(store) = store else {
+        let alone = |rows: &String| Reading::of(rows, "", "", &Arrivals::default()).map_err(Error::failed);
+        return own.values().map(alone).collect();
+    };
+    let contents = store.contents("repos/")?;
+    let index = contents.index()?;
+    let arrivals = Arrivals::of(&index);
+    store.in_parallel(&contents.sizes.keys().merge(own.keys()).dedup().collect_vec(), |&key| {
+        let own = own.get(key).map_or("", String::as_str);
+        Reading::of(own, key, &contents.rows(key)?, &arrivals).map_err(|cause| store.damaged(cause))
+    })
+}

@@ -1,0 +1,172 @@
+//! `uses: remember`: writes a case's alerts and verdicts as rows, which delivery takes to the store.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::files::Exchanged;
+use super::revisions::{self, Role};
+use super::subject::Origin;
+use super::{analyser, measure};
+use crate::agreement::{Judged, Verdicts};
+use crate::code::Code;
+use crate::digest::Digest;
+use crate::engine::{Action, Key, Outcome, Scope, Step};
+use crate::error::{Context, Result};
+use crate::finding::{Family, Pass};
+use crate::improve::case::{DEFAULT_POPULATION, with_families};
+use crate::improve::fix::Changes;
+use crate::improve::site::Target;
+use crate::memory::row::{Content, PinRole, Row, Subject, short_digest, to_lines};
+use crate::scope::Revision;
+
+pub const ROWS: &str = "rows.jsonl";
+pub const FACTS: &str = "facts.json";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Remember {}
+
+/// A revision, and what its rows say of it.
+pub struct Side {
+    role: Role,
+    revision: Arc<Revision>,
+    subject: Subject,
+}
+
+impl Action for Remember {
+    const NAME: &'static str = "remember";
+    const CODE: Code = Code::ALL;
+    const SCOPE: Scope = Scope::EachCase;
+
+    /// The pin, then the fix. None for a folder that is not remembered.
+    type Observed = Vec<Side>;
+
+    fn observe(&self, step: &Step, key: &mut Key) -> Result<Vec<Side>> {
+        let case = revisions::case_of(step)?;
+        let (origin, analyser) = (Origin::of(case), analyser::observe(step, key)?.identity);
+        let mut sides = Vec::new();
+        for role in Role::of(case).filter(|role| *role != Role::Since) {
+            let revision = revisions::observe_one(step, key, case, role)?;
+            let (pin, is_edited) = origin.pin(&revision)?;
+            if is_edited && case.sites.is_empty() {
+                sides.clear();
+                break;
+            }
+            let subject = Subject {
+                repo: origin.repo.clone(),
+                pin,
+                task: format!("{}:{}", step.target, case.id),
+                population: case.population.as_deref().unwrap_or(DEFAULT_POPULATION).into(),
+                split: case.split(),
+                analyser: format!("{analyser:.32}"),
+            };
+            sides.push(Side { role, revision, subject });
+        }
+        key.add(
+            "commit or labels changed",
+            &(sides.iter().map(|side| &side.subject).collect_vec(), &case.sites),
+        );
+        Ok(sides)
+    }
+
+    fn run(&self, step: &Step, sides: Vec<Side>) -> Result<Outcome> {
+        let sites = revisions::case_of(step)?.sites.iter().map(Target::new).collect_vec();
+        let mut rows = Vec::new();
+        for side in &sides {
+            let verdicts = Verdicts::read(measure::last_verdicts(step, &step.needs)?, side.role)?;
+            let (role, sites) = match side.role {
+                Role::Pin => (PinRole::Vulnerable, &sites[..]),
+                _ => (PinRole::Fixed, &[][..]),
+            };
+            let mut contents = costs(&verdicts);
+            if side.role == Role::Pin {
+                contents.push(facts(step, &side.revision, &verdicts)?);
+            }
+            let changes = changes(&sides, &verdicts)?;
+            for (family, judged) in with_families(&verdicts) {
+                let (alert, place) = (&judged.alert, &judged.alert.place);
+                contents.push(Content::Alert {
+                    rule_id: alert.rule.clone(),
+                    rule_status: verdicts.rules[&alert.rule].status,
+                    family,
+                    path: place.path.clone(),
+                    line: place.line,
+                    function: alert.function.clone(),
+                    pin_role: role,
+                    in_fix_range: changes
+                        .get(place.path.as_str())
+                        .is_some_and(|file| file.cover(role, place)),
+                });
+                contents.push(verdict(family, judged, sites));
+            }
+            rows.extend(contents.iter().map(|content| Row::new(&side.subject, content)));
+        }
+        let lines: String = rows.iter().unique_by(|row| row.text("id")).map(Row::to_line).collect();
+        step.write(ROWS, lines)?;
+        Ok(Outcome::Done)
+    }
+}
+
+fn candidate(judged: &Judged) -> String {
+    format!("{}::{}", judged.alert.place.path, judged.alert.function)
+}
+
+fn verdict(family: Family, judged: &Judged, sites: &[Target]) -> Content {
+    let Judged { alert, answers, verdict } = judged;
+    Content::Verdict {
+        candidate: candidate(judged),
+        family,
+        site: format!("{}:{}", alert.place.path, alert.place.line),
+        passes: [Pass::A, Pass::B, Pass::C].map(|pass| (pass, answers.vote(pass))).into(),
+        r#final: *verdict,
+        basis: answers.b.as_ref().map(|answer| answer.basis),
+        tiebreak: answers.c.is_some(),
+        site_match: sites.iter().any(|site| site.matches(family, judged)),
+        usd: 0.0,
+        turns: 0,
+    }
+}
+
+/// A row for each pass and file that it judged. The solver calls no model, so it costs nothing.
+fn costs(verdicts: &Verdicts) -> Vec<Content> {
+    let units = (verdicts.judged.iter())
+        .flat_map(|judged| judged.answers.iter().map(|(pass, _)| (&judged.alert.place.path, pass)));
+    let cost = |(path, pass): (&String, _)| {
+        let (model, calls, turns, usage, usd) = Default::default();
+        Content::UnitCost { pass, path: path.clone(), model, calls, turns, usage, usd }
+    };
+    units.unique().map(cost).collect()
+}
+
+fn facts(step: &Step, revision: &Revision, verdicts: &Verdicts) -> Result<Content> {
+    let text = to_lines([BTreeMap::from([("functions", analyser::functions(step, revision)?)])]);
+    step.write(FACTS, &text)?;
+    Ok(Content::Facts {
+        digest: Digest::of_bytes(text.as_bytes()).to_string(),
+        candidates_digest: short_digest(
+            &verdicts.judged.iter().map(candidate).sorted().dedup().collect_vec(),
+        ),
+        files: verdicts.coverage.files,
+    })
+}
+
+/// What the fix changed in the files that have alerts. A file that one side lacks may only have been renamed,
+/// so none of its lines count.
+fn changes<'a>(sides: &[Side], verdicts: &'a Verdicts) -> Result<BTreeMap<&'a str, Changes>> {
+    let mut changes = BTreeMap::new();
+    let [pin, fixed] = sides else { return Ok(changes) };
+    for path in verdicts.judged.iter().map(|judged| judged.alert.place.path.as_str()).dedup() {
+        let files = pin.revision.files()?.file(path).zip(fixed.revision.files()?.file(path));
+        if let Some((before, after)) = files.filter(|(before, after)| before.id != after.id) {
+            let read = |side: &Side, file| {
+                side.revision.read(file, u64::MAX).or_failed(|| format!("cannot read {path}"))
+            };
+            changes.insert(path, Changes::between(&read(pin, before)?, &read(fixed, after)?));
+        }
+    }
+    Ok(changes)
+}
