@@ -1,0 +1,1 @@
+"""A wiki that exports its pages."""

@@ -1,0 +1,1 @@
+"""A shop that searches its orders and serves their invoices."""
