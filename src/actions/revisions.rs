@@ -7,7 +7,7 @@ use crate::digest::Digest;
 use crate::engine::{Key, Step};
 use crate::error::{Context, Error, Result};
 use crate::scope::{Revision, Scope};
-use crate::source::{Store, Tree, is_url};
+use crate::source::{self, Store, Tree, is_url};
 
 /// What a revision is to its case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, strum::Display)]
@@ -72,15 +72,15 @@ pub fn case_of<'a>(step: &Step<'a>) -> Result<&'a Case> {
         .ok_or_else(|| Error::input(format!("`{}` works on one case", step.target)).help("add `each: cases`"))
 }
 
-fn tree(store: &Store, case: &Case, role: Role) -> Result<Tree> {
+/// Where a revision is read from. `fixed` and `since` may name a second folder.
+pub fn tree(store: &Store, case: &Case, role: Role) -> Result<Tree, source::Error> {
     let folder = case.base.join(&case.repo);
-    let tree = match role.name(case) {
+    match role.name(case) {
         name if is_url(&case.repo) && !folder.exists() => store.remote(&case.repo, name.unwrap_or("HEAD")),
         None => store.folder(&folder),
         Some(twin) if role != Role::Pin && case.pin.is_none() && case.base.join(twin).is_dir() => {
             store.folder(&case.base.join(twin))
         }
         Some(name) => store.local(&folder, name),
-    };
-    Ok(tree?)
+    }
 }

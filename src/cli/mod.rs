@@ -4,6 +4,7 @@ mod benchmark;
 pub mod build;
 mod cases;
 mod completions;
+mod doctor;
 mod improve;
 mod init;
 mod memory;
@@ -32,6 +33,8 @@ enum Command {
     Scan(scan::Args),
     /// Write a loop.yaml for the repository here, and a CI workflow if asked
     Init(init::Args),
+    /// Check git, the cache, the cases and the store, with a remedy for each fault
+    Doctor(doctor::Args),
     /// Measure recall and precision on labelled cases
     Benchmark(benchmark::Args),
     /// Measure how many labelled weaknesses are found, and told apart from their fixes
@@ -51,6 +54,7 @@ impl Command {
             Self::Build(args) => args.run(),
             Self::Scan(args) => args.run(),
             Self::Init(args) => args.run(),
+            Self::Doctor(args) => args.run(),
             Self::Benchmark(args) => args.run(false),
             Self::Pairs(args) => args.run(true),
             Self::Improve(args) => args.run(),

@@ -1,3 +1,4 @@
 //! Tests that use the binary as a user would. They are one crate, so that they cost one link.
 
+mod scan;
 pub mod workspace;
