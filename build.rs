@@ -35,6 +35,13 @@ const JUDGEMENT: &[&str] = &[
 const ENGINE: &[&str] = &["src/cache", "src/engine", "src/graph", "src/digest.rs"];
 
 fn main() -> io::Result<()> {
+    // The tests that need a server are ignored unless one is named.
+    println!("cargo::rustc-check-cfg=cfg(s3_server)");
+    println!("cargo::rerun-if-env-changed=OUSAST_TEST_S3");
+    if std::env::var_os("OUSAST_TEST_S3").is_some() {
+        println!("cargo::rustc-cfg=s3_server");
+    }
+
     let mut files = Vec::new();
     for source in SOURCES.iter().map(Path::new).filter(|source| source.exists()) {
         println!("cargo::rerun-if-changed={}", source.display());

@@ -18,8 +18,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
-# Narrower entries, and the entry that suites label them with.
-BROADER = {23: 22, 36: 22, 77: 78, 80: 79, 95: 94, 326: 327, 338: 330, 564: 89, 916: 328}
+# Entries that scanners and suites use for one another.
+SAME_AS = {23: 22, 36: 22, 77: 78, 80: 79, 95: 94, 326: 327, 328: 327, 338: 330, 564: 89, 916: 327}
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Test:
 def read_tests(path: Path) -> list[Test]:
     rows = csv.reader(path.read_text(encoding="utf-8-sig").splitlines(), skipinitialspace=True)
     return [
-        Test(row[0], row[1], row[2].lower() == "true", BROADER.get(int(row[3]), int(row[3])))
+        Test(row[0], row[1], row[2].lower() == "true", SAME_AS.get(int(row[3]), int(row[3])))
         for row in rows
         if row and not row[0].startswith("#")
     ]
@@ -56,7 +56,7 @@ def read_flags(path: Path) -> set[tuple[str, int]]:
         findings = list(sarif_findings(report))
     else:
         findings = [(it["path"], it["cwe"]) for it in report["findings"] if it["final"] == "agreed"]
-    return {(PurePosixPath(file).stem, BROADER.get(cwe, cwe)) for file, cwe in findings}
+    return {(PurePosixPath(file).stem, SAME_AS.get(cwe, cwe)) for file, cwe in findings}
 
 
 def share(flagged: list[Test], tests: list[Test]) -> float:
