@@ -20,9 +20,8 @@ pub(super) struct Folder {
 }
 
 impl Folder {
-    fn require_room(&self) -> Result<()> {
+    fn require_room(&self, existing: &Utf8Path) -> Result<()> {
         let root = &self.root;
-        let existing = root.ancestors().find(|folder| folder.exists()).unwrap_or(root);
         let disk =
             rustix::fs::statvfs(existing.as_str()).or_failed(|| format!("cannot examine {existing}"))?;
         let (free, needed) = (disk.f_bavail.saturating_mul(disk.f_frsize) / MIB, self.options.min_free_mib);
@@ -112,8 +111,15 @@ impl Objects for Folder {
         if_present(fs::remove_file(&path)).map(drop).or_failed(|| format!("cannot remove {path}"))
     }
 
+    fn probe(&self) -> Result<()> {
+        let existing = self.root.ancestors().find(|folder| folder.exists()).unwrap_or(&self.root);
+        rustix::fs::access(existing.as_str(), rustix::fs::Access::WRITE_OK)
+            .or_failed(|| format!("cannot write the memory store {}", self.root))?;
+        self.require_room(existing)
+    }
+
     fn prepare(&self) -> Result<()> {
-        self.require_room()?;
+        self.probe()?;
         self.options.expire_runs.map_or(Ok(()), |days| self.expire_runs(days))
     }
 

@@ -25,6 +25,9 @@ pub(super) trait Objects: Send + Sync {
         None
     }
 
+    /// Whether objects could be written now. It leaves nothing behind.
+    fn probe(&self) -> Result<()>;
+
     /// Called before an ingest writes anything.
     fn prepare(&self) -> Result<()>;
 

@@ -24,8 +24,8 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::runtime::Runtime;
 
 use super::location::{Options, Variables};
-use super::objects::{Access, Draft, Object, Objects, decode};
-use super::store::FORMAT;
+use super::objects::{Access, Draft, Object, Objects, Tags, decode};
+use super::store::{FORMAT, format_text};
 use crate::error::{Context, Error, Result};
 
 /// Every lost race is another writer's progress, so this many mean that the server is at fault.
@@ -38,7 +38,7 @@ pub(super) struct Bucket {
     prefix: String,
     options: Options,
     has_select: OnceLock<bool>,
-    lifecycle: OnceLock<Result<()>>,
+    prepared: OnceLock<Result<()>>,
 }
 
 impl Bucket {
@@ -86,7 +86,7 @@ impl Bucket {
             prefix: prefix.into(),
             options,
             has_select: OnceLock::new(),
-            lifecycle: OnceLock::new(),
+            prepared: OnceLock::new(),
         })
     }
 
@@ -135,6 +135,17 @@ impl Bucket {
             }
             Err(error) => Err(self.refusal("write", key, &error)),
         }
+    }
+
+    /// A server that ignores conditions would let one writer undo another's rows. It shows itself by letting
+    /// the same object be created twice.
+    fn require_conditions(&self) -> Result<()> {
+        let create = || self.put_if(FORMAT, Draft { text: format_text(), tags: Tags::new() }, None);
+        if create()? && create()? {
+            return Err(Error::input(format!("the server of s3://{} ignores conditional writes", self.name))
+                .help("upgrade it, or use a file:// store"));
+        }
+        Ok(())
     }
 
     async fn run_select(&self, key: &str, expression: &str) -> Option<String> {
@@ -274,9 +285,16 @@ impl Objects for Bucket {
             .then(|| self.runtime.block_on(self.run_select(key, &format!("{ALL} WHERE {conditions}"))))?
     }
 
+    fn probe(&self) -> Result<()> {
+        if self.exists(FORMAT)? { self.require_conditions() } else { Ok(()) }
+    }
+
     fn prepare(&self) -> Result<()> {
-        let set = || self.options.expire_runs.map_or(Ok(()), |days| self.expire_runs(days.cast_signed()));
-        self.lifecycle.get_or_init(set).clone()
+        let prepare = || {
+            self.require_conditions()?;
+            self.options.expire_runs.map_or(Ok(()), |days| self.expire_runs(days.cast_signed()))
+        };
+        self.prepared.get_or_init(prepare).clone()
     }
 
     fn presign(&self, key: &str, access: Access, valid: Duration) -> Result<String> {

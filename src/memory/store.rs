@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::location::Location;
 use super::objects::{Access, Draft, Objects, Tags};
-use super::row::{envelopes, parse_lines};
+use super::row::{envelopes, parse_lines, to_lines};
 use crate::error::{Context, Error, Result};
 
 pub(super) const INDEX: &str = "index.jsonl";
@@ -29,6 +29,10 @@ pub struct Store {
 #[derive(Serialize, Deserialize)]
 struct Format {
     version: u32,
+}
+
+pub(super) fn format_text() -> String {
+    to_lines([Format { version: VERSION }])
 }
 
 /// A line of the index: one delivery.
@@ -69,6 +73,11 @@ impl Store {
             }
         }
         Ok(store)
+    }
+
+    /// Whether a delivery could be written now. It leaves nothing behind.
+    pub fn probe(&self) -> Result<()> {
+        self.objects.probe()
     }
 
     pub fn read(&self, key: &str) -> Result<Option<String>> {
@@ -132,7 +141,7 @@ impl Store {
     /// Readies the store for writing, or refuses with nothing written.
     pub(super) fn prepare(&self) -> Result<()> {
         self.objects.prepare()?;
-        self.create(FORMAT, &super::row::to_lines([Format { version: VERSION }]), &Tags::new())
+        self.create(FORMAT, &format_text(), &Tags::new())
     }
 
     /// Writes an object unless there is one.
