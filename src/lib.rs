@@ -2,6 +2,7 @@
 
 pub mod actions;
 pub mod agreement;
+pub mod cache;
 pub mod case;
 pub mod cli;
 pub mod code;

@@ -25,6 +25,9 @@ pub struct Analysis {
     pub fail_on: Option<FailOn>,
     /// Findings that were looked at and accepted.
     pub dismiss: Vec<Dismissal>,
+    /// Also analyse what is left out by default. Only `scan --include-all` sets it.
+    #[serde(skip)]
+    pub include_all: bool,
 }
 
 /// An input that is trusted unless the settings say otherwise.

@@ -1,22 +1,158 @@
 //! `ousast build`, and the one entry point through which every command runs a graph.
 
-use camino::Utf8PathBuf;
+use std::num::NonZeroUsize;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock};
 
-use crate::engine::Built;
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
+use serde::Serializer;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use strum::IntoEnumIterator;
+
+use super::progress::{Progress, Voice};
+use super::{print, watch};
+use crate::actions;
+use crate::cache::{Cache, parse_size};
+use crate::engine::{self, Built, Request, State, Status};
 use crate::error::{Context, Error, Exit, Result};
 use crate::graph::Source;
 
+pub const DEFAULT_FILE: &str = "loop.yaml";
+
+/// Set by the first signal. A second ends the process at once.
+pub static INTERRUPT: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
+    let flag = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        let second = signal_hook::flag::register_conditional_shutdown(
+            signal,
+            Exit::Interrupted.code().into(),
+            flag.clone(),
+        );
+        second
+            .and_then(|_| signal_hook::flag::register(signal, flag.clone()))
+            .expect("these signals can be handled");
+    }
+    flag
+});
+
 #[derive(clap::Args)]
 pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    /// Go on with what does not need a failed target
+    #[arg(short, long)]
+    keep_going: bool,
+    /// Say what is stale, and change nothing
+    #[arg(short = 'n', long)]
+    dry_run: bool,
+    /// Build again whenever an input changes
+    #[arg(long, conflicts_with = "dry_run")]
+    watch: bool,
+    /// Bar commands from undeclared project files, and from writing anything but their outputs
+    #[arg(long)]
+    sandbox: bool,
+    /// Print the run's record
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     engine: EngineFlags,
 }
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        let built = self.engine.build(Source::File("loop.yaml".into()), &[], false)?;
-        Ok(built.exit.max(crate::actions::after_build(&built, false)?))
+        let (file, targets) = self.selection.split();
+        let mut force = self.engine.force;
+        let mut once = || {
+            let progress = Progress::new(if self.json { Voice::Json } else { Voice::Build });
+            let built = self.engine.request(&Source::File(file.into()), &progress, |request| {
+                let (sets, force) = (&self.selection.vars.sets, std::mem::take(&mut force));
+                let Self { keep_going, dry_run, sandbox, .. } = self;
+                engine::build(&Request {
+                    sets,
+                    targets: Some(targets),
+                    keep_going,
+                    dry_run,
+                    sandbox,
+                    force,
+                    ..request
+                })
+            })?;
+            drop(progress);
+            Ok((self.conclude(&built), built))
+        };
+        if self.watch { watch::run(file, &mut once) } else { once()?.0 }
     }
+
+    fn conclude(&self, built: &Built) -> Result<Exit> {
+        if self.json {
+            print_record(built)?;
+        } else if self.dry_run {
+            let stale =
+                built.nodes().filter(|&node| built.state(node) == State::Stale).map(|node| built.row(node));
+            print(|out| {
+                stale.into_iter().try_for_each(|row| {
+                    writeln!(out, "{}: {}", row.node_name(), row.reason.unwrap_or_default())
+                })
+            })?;
+        }
+        let counts = State::iter().rev().map(|state| (built.count(state), state)).filter(|count| count.0 > 0);
+        let counts = counts.map(|(count, state)| format!("{count} {state}")).join(", ");
+        let counts = if counts.is_empty() { "nothing to build" } else { &counts };
+        let ending = if built.exit == Exit::Interrupted { "interrupted: " } else { "" };
+        super::tell(format_args!("{ending}{counts} in {:.2} s\n", built.seconds));
+        if self.dry_run || built.exit == Exit::Interrupted {
+            return Ok(built.exit);
+        }
+        let after = actions::after_build(built, self.json).unwrap_or_else(|error| super::complain(&error));
+        Ok(built.exit.max(after))
+    }
+}
+
+fn print_record(built: &Built) -> Result<()> {
+    print(|out| {
+        write!(
+            out,
+            r#"{{"run":"{}","status":"{}","seconds":{:.4},"targets":"#,
+            built.run,
+            Status::from(built.exit),
+            built.seconds
+        )?;
+        serde_json::Serializer::new(&mut *out).collect_seq(built.nodes().map(|node| built.row(node)))?;
+        writeln!(out, "}}")
+    })
+}
+
+/// A graph file and some of its targets.
+#[derive(clap::Args)]
+pub struct Selection {
+    /// The graph file, if it ends in .yaml or .yml [default: loop.yaml], then targets, `target:item` or outputs
+    #[arg(value_name = "FILE|TARGET")]
+    words: Vec<String>,
+    #[command(flatten)]
+    pub vars: Vars,
+}
+
+impl Selection {
+    pub fn split(&self) -> (&Utf8Path, &[String]) {
+        match self.words.split_first() {
+            Some((file, targets)) if file.ends_with(".yaml") || file.ends_with(".yml") => {
+                (file.as_ref(), targets)
+            }
+            _ => (DEFAULT_FILE.into(), &self.words),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Vars {
+    /// Override one of the graph's `vars`
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
+    pub sets: Vec<(String, String)>,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("expected NAME=VALUE")
 }
 
 /// The flags of every command that runs a graph.
@@ -24,7 +160,7 @@ impl Args {
 pub struct EngineFlags {
     /// How many steps and threads run at once [default: the number of cores]
     #[arg(short, long, value_name = "N")]
-    pub jobs: Option<std::num::NonZeroUsize>,
+    pub jobs: Option<NonZeroUsize>,
     /// Recompute everything, units included
     #[arg(long)]
     pub force: bool,
@@ -35,31 +171,81 @@ pub struct EngineFlags {
 impl EngineFlags {
     /// Builds `targets`, or the graph's default, showing progress and each node's failure on standard error.
     /// A failed node is no `Err`: it shows in [`Built::exit`].
-    pub fn build(&self, _source: Source, _targets: &[String], _keep_going: bool) -> Result<Built> {
-        Err(Error::failed("cannot build yet"))
+    pub fn build(&self, source: Source, targets: &[String], keep_going: bool) -> Result<Built> {
+        let progress = Progress::new(Voice::Quiet);
+        self.request(&source, &progress, |request| {
+            engine::build(&Request { targets: Some(targets), keep_going, ..request })
+        })
     }
+
+    /// Hands `work` the request that these flags make, for it to adjust.
+    pub fn request<T>(
+        &self,
+        source: &Source,
+        progress: &Progress,
+        work: impl FnOnce(Request) -> Result<T>,
+    ) -> Result<T> {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let jobs = self.jobs.map_or_else(cores, usize::from);
+        // Far more threads than cores suit commands that wait, but not computation. Only the first call counts.
+        let threads = if jobs > 8 { jobs.min(cores().max(8)) } else { jobs };
+        _ = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(64 << 20).build_global();
+        work(Request {
+            source,
+            sets: &[],
+            targets: None,
+            actions: actions::ALL,
+            jobs,
+            keep_going: false,
+            dry_run: false,
+            force: self.force,
+            sandbox: false,
+            cache_dir: &self.cache.dir()?,
+            cache_limit: CacheFlag::limit()?,
+            interrupt: &INTERRUPT,
+            observer: progress,
+        })
+    }
+}
+
+/// The last run of a graph file, with the outputs that its actions left. Nothing runs.
+pub fn last_built(file: &Utf8Path) -> Result<Built> {
+    EngineFlags::default()
+        .request(&Source::File(file.into()), &Progress::new(Voice::Silent), |request| engine::last(&request))
 }
 
 #[derive(Clone, Default, clap::Args)]
 pub struct CacheFlag {
-    /// The cache folder [default: ousast in the user's cache folder]
-    #[arg(long, value_name = "DIR", env = "OUSAST_CACHE")]
+    /// The cache folder [default: $OUSAST_CACHE, else ousast in the user's cache folder]
+    #[arg(long, value_name = "DIR", global = true)]
     cache_dir: Option<Utf8PathBuf>,
 }
 
 impl CacheFlag {
     /// The cache folder, absolute. It may not exist yet.
     pub fn dir(&self) -> Result<Utf8PathBuf> {
-        let variable =
-            |name| std::env::var(name).ok().filter(|value| !value.is_empty()).map(Utf8PathBuf::from);
-        let default = || {
-            Some(
-                variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")))?.join("ousast"),
-            )
-        };
-        let dir = self.cache_dir.clone().or_else(default);
+        let folder = |name| variable(name).map(Utf8PathBuf::from);
+        let users = || folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")));
+        let dir = self
+            .cache_dir
+            .clone()
+            .or_else(|| folder("OUSAST_CACHE"))
+            .or_else(|| Some(users()?.join("ousast")));
         let dir =
             dir.ok_or_else(|| Error::input("there is no cache folder").help("set OUSAST_CACHE or HOME"))?;
         camino::absolute_utf8(&dir).or_input(|| format!("cannot use {dir} as the cache"))
     }
+
+    pub fn open(&self) -> Result<Cache> {
+        Ok(Cache::new(&self.dir()?, Self::limit()?))
+    }
+
+    fn limit() -> Result<Option<u64>> {
+        const NAME: &str = "OUSAST_CACHE_MAX_SIZE";
+        variable(NAME).map(|size| parse_size(&size)).transpose().or_input(|| NAME)
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
 }

@@ -4,12 +4,18 @@ mod benchmark;
 pub mod build;
 mod cases;
 mod completions;
+mod diff;
 mod doctor;
 mod improve;
 mod init;
+mod inspect;
 mod memory;
+mod progress;
 mod scan;
 mod scoreboard;
+mod status;
+mod upkeep;
+mod watch;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -29,6 +35,22 @@ struct Cli {
 enum Command {
     /// Bring targets up to date
     Build(build::Args),
+    /// Show the last run, a row for each target
+    Status(status::Args),
+    /// Say why a target is stale, or why it last ran
+    Explain(inspect::Question),
+    /// Print the graph, coloured by state
+    Graph(inspect::Draw),
+    /// Validate the graph, its cases and its rules, and run nothing
+    Check(inspect::Check),
+    /// Compare the outputs of two runs
+    Diff(diff::Args),
+    /// Remove the outputs that builds wrote
+    Clean(upkeep::Clean),
+    /// Measure, verify or trim the cache
+    Cache(upkeep::Cache),
+    /// Print the JSON Schema of graph files
+    Schema,
     /// Find weaknesses in a folder, with no graph file
     Scan(scan::Args),
     /// Write a loop.yaml for the repository here, and a CI workflow if asked
@@ -52,6 +74,14 @@ impl Command {
     fn run(self) -> Result<Exit> {
         match self {
             Self::Build(args) => args.run(),
+            Self::Status(args) => args.run(),
+            Self::Explain(args) => args.explain(),
+            Self::Graph(args) => args.run(),
+            Self::Check(args) => args.run(),
+            Self::Diff(args) => args.run(),
+            Self::Clean(args) => args.run(),
+            Self::Cache(args) => args.run(),
+            Self::Schema => inspect::schema(),
             Self::Scan(args) => args.run(),
             Self::Init(args) => args.run(),
             Self::Doctor(args) => args.run(),
@@ -65,11 +95,18 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    let exit = Cli::parse().command.run().unwrap_or_else(|error| {
-        anstream::eprint!("{}", render(&error));
-        error.exit()
-    });
-    exit.code().into()
+    Cli::parse().command.run().unwrap_or_else(|error| complain(&error)).code().into()
+}
+
+/// Shows an error, and gives the exit that it earns.
+pub fn complain(error: &Error) -> Exit {
+    tell(render(error));
+    error.exit()
+}
+
+/// Writes to standard error in one piece. That nobody is listening stops no build.
+pub fn tell(text: impl std::fmt::Display) {
+    _ = anstream::stderr().write_all(text.to_string().as_bytes());
 }
 
 /// An error with its place and remedy, coloured. `anstream` strips the colour where it is unwanted.

@@ -1,12 +1,14 @@
 //! What a built-in action must provide to be named in `uses:`.
 
+use std::any::Any;
+
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use super::{Key, Step};
 use crate::code::Code;
 use crate::error::Result;
-use crate::graph::Project;
+use crate::graph::{Project, Scope, Signature};
 
 /// A built-in action. The type is its `with:`, so mark it `#[serde(deny_unknown_fields)]`.
 ///
@@ -36,14 +38,6 @@ pub trait Action: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     }
 }
 
-/// Whether a target that uses an action has `each: cases`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    EachCase,
-    Once,
-    Either,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Done,
@@ -52,14 +46,31 @@ pub enum Outcome {
     Unfinished(String),
 }
 
-/// An action, as the engine lists it.
+/// An action that has observed, and is ready to run.
+type Ready<'a> = Box<dyn FnOnce(&Step) -> Result<Outcome> + 'a>;
+
+/// An action with its type erased. Its functions take the parameters that its signature parsed.
 #[derive(Clone, Copy)]
 pub struct Registered {
-    pub name: &'static str,
+    pub signature: Signature,
+    pub(super) code: Code,
+    pub(super) observe: for<'a> fn(&'a dyn Any, &Step, &mut Key) -> Result<Ready<'a>>,
+    pub(super) check: fn(&dyn Any, &Project) -> Result<()>,
 }
 
 impl Registered {
     pub const fn of<A: Action>() -> Self {
-        Self { name: A::NAME }
+        fn typed<A: Action>(with: &dyn Any) -> &A {
+            with.downcast_ref().expect("an action parses its own parameters")
+        }
+        Self {
+            signature: Signature::new::<A>(A::NAME, A::SCOPE, A::READS),
+            code: A::CODE,
+            observe: |with, step, key| {
+                let observed = typed::<A>(with).observe(step, key)?;
+                Ok(Box::new(|step| typed::<A>(with).run(step, observed)))
+            },
+            check: |with, project| typed::<A>(with).check(project),
+        }
     }
 }

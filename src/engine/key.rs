@@ -6,7 +6,7 @@ use crate::digest::Digest;
 
 #[derive(Default)]
 pub struct Key {
-    parts: Vec<(String, Digest)>,
+    pub(super) parts: Vec<(String, Digest)>,
 }
 
 impl Key {

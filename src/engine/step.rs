@@ -1,17 +1,19 @@
 //! What the engine lends to an action while it observes and runs.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::fmt::Display;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Action, State};
+use super::host::Shared;
+use super::ledger::Book;
+use super::{Action, Registered, State};
 use crate::case::Case;
 use crate::code::Code;
 use crate::digest::Digest;
-use crate::error::{Context, Result};
-use crate::graph::Project;
+use crate::error::{Context, Error, Result};
+use crate::graph::{Details, Graph, NodeId, Parameters, Project};
 use crate::unit::Units;
 
 /// One node of an action, at work. It is `Sync`, so rayon's threads may share it.
@@ -35,6 +37,10 @@ pub struct Step<'a> {
 
 pub(super) trait Host: Sync {
     fn units(&self, code: Option<Code>) -> &dyn Units;
+    fn slot(&self, kind: TypeId, key: Digest) -> Arc<Mutex<Option<Shared>>>;
+    fn progress(&self, done: usize, total: usize);
+    fn warn(&self, message: String);
+    fn proceed(&self) -> Result<()>;
 }
 
 impl Step<'_> {
@@ -46,7 +52,7 @@ impl Step<'_> {
     /// The first needed node that uses an action, or an error that tells the user to add one.
     pub fn need(&self, action: &str) -> Result<&Output> {
         self.needs.iter().find(|need| need.action == action).ok_or_else(|| {
-            crate::error::Error::input(format!("`{}` reads the output of `uses: {action}`", self.target))
+            Error::input(format!("`{}` reads the output of `uses: {action}`", self.target))
                 .help("add such a target to its `needs`")
         })
     }
@@ -67,25 +73,35 @@ impl Step<'_> {
         self.host.units(Some(code))
     }
 
-    /// A value that the nodes of one build share, made by the first to ask for this type and key.
+    /// A value that the nodes of one case share within a build, made by the first to ask for this type and key.
     /// Others wait for it, so do not call this from rayon's threads.
     pub fn shared<T: Any + Send + Sync>(
         &self,
-        _key: Digest,
+        key: Digest,
         make: impl FnOnce() -> Result<T>,
     ) -> Result<Arc<T>> {
-        make().map(Arc::new)
+        let slot = self.host.slot(TypeId::of::<T>(), key);
+        let mut slot = slot.lock().unwrap();
+        let value = match slot.clone() {
+            Some(value) => value,
+            None => slot.insert(Arc::new(make()?)).clone(),
+        };
+        Ok(value.downcast().expect("a slot holds one type"))
     }
 
     /// Says how much of the work is done. It is cheap enough to call for every file.
-    pub fn progress(&self, _done: usize, _total: usize) {}
+    pub fn progress(&self, done: usize, total: usize) {
+        self.host.progress(done, total);
+    }
 
     /// Tells the user something. It is printed when the node ends, and again when it is restored.
-    pub fn warn(&self, _message: impl Display) {}
+    pub fn warn(&self, message: impl Display) {
+        self.host.warn(message.to_string());
+    }
 
     /// An error once the user has interrupted the build. Ask between units.
     pub fn proceed(&self) -> Result<()> {
-        Ok(())
+        self.host.proceed()
     }
 }
 
@@ -103,10 +119,31 @@ pub struct Output {
     pub digest: Digest,
     /// Whether it is named in `needs`, and not only read through them.
     pub direct: bool,
-    pub(super) with: Arc<dyn Any + Send + Sync>,
+    pub(super) with: Parameters,
 }
 
 impl Output {
+    pub(super) fn of(
+        node: NodeId,
+        state: State,
+        graph: &Graph,
+        book: &Book,
+        details: &Details,
+        actions: &[Registered],
+    ) -> Self {
+        let (used, folder) = (&details.uses[&node], graph.node(node).outputs.start);
+        Self {
+            target: graph.target(node).to_owned(),
+            item: graph.item(node).map(str::to_owned),
+            action: actions[used.action].signature.name,
+            state,
+            dir: details.project.root.join(&graph.subjects[folder]),
+            digest: book.seen[folder as usize].content.digest(),
+            direct: true,
+            with: used.with.clone(),
+        }
+    }
+
     /// Its parameters, if it uses the action `A`.
     pub fn with<A: Action>(&self) -> Option<&A> {
         self.with.downcast_ref()

@@ -1,0 +1,160 @@
+//! Turns a `run:` node into a job, runs it, and says what else it read.
+
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+
+use super::depfile;
+use super::process::{Ended, Job};
+use super::sandbox::Stage;
+use super::session::Session;
+use crate::error::{Context, Error, Result};
+use crate::graph::{self, NodeId, Subject, Work, paths};
+
+/// Messages and sorting are the same everywhere, and names are UTF-8.
+const LOCALE: [(&str, &str); 2] =
+    [("LANG", "C"), ("LC_CTYPE", if cfg!(target_os = "macos") { "UTF-8" } else { "C.UTF-8" })];
+
+impl Session<'_> {
+    /// Runs a node's command. Its output goes to `log`, however it ends.
+    pub fn run_command(&self, node: NodeId, log: &mut Vec<u8>) -> Result<()> {
+        let (graph, recipe, root) = (self.graph, self.graph.recipe(node), &self.probe.root);
+        let command =
+            graph::fill_gaps(graph.command(node), |read| self.paths(graph.reads(node)[read as usize]))?;
+        let outputs: Vec<_> = graph.node(node).outputs.ids().map(|output| &graph.subjects[output]).collect();
+        let mut job = Job {
+            command: &command,
+            needs_shell: recipe.work == Work::Shell,
+            folder: root,
+            env: self.environment(node),
+            timeout: recipe.timeout,
+            interactive: recipe.is_manual(),
+        };
+        let stage = self.request.sandbox.then(|| -> Result<_> {
+            let inputs = itertools::process_results(
+                graph.reads(node).iter().map(|&read| self.paths(read)),
+                |paths| Vec::from_iter(paths.flatten()),
+            )?;
+            Stage::new(root, &inputs, &outputs, recipe.has_depfile).or_failed(|| "cannot set up the sandbox")
+        });
+        let stage = stage.transpose()?;
+        let ended = match &stage {
+            Some(stage) => {
+                job.folder = &stage.folder;
+                job.env.push(("TMPDIR", stage.scratch.as_str().into()));
+                self.processes.run(&job, Some(&|| stage.confine()))
+            }
+            None if job.interactive => {
+                let mut ended = None;
+                self.request.observer.lend_terminal(&mut || ended = Some(self.processes.run(&job, None)));
+                ended.expect("the terminal was lent")
+            }
+            None => self.processes.run(&job, None),
+        };
+        let Ended { status, log: printed } = ended.or_failed(|| "cannot run its command")?;
+        let secrets: Vec<_> = recipe.secrets.iter().filter_map(|name| std::env::var(name).ok()).collect();
+        *log = mask(printed, &secrets);
+        self.proceed()?;
+
+        let failure = match status {
+            Some(status) if status.success() => return stage.map_or(Ok(()), |stage| stage.deliver(&outputs)),
+            None => format!("it timed out after {:?}", recipe.timeout.unwrap_or_default()),
+            Some(status) => match status.code() {
+                Some(code) => format!("its command exited with {code}"),
+                None => format!("its command was killed by signal {}", status.signal().unwrap_or_default()),
+            },
+        };
+        let shown = String::from_utf8_lossy(&mask(command.clone().into(), &secrets)).into_owned();
+        let more = if shown.len() > 2000 { "…" } else { "" };
+        let hint = if stage.is_some() {
+            "\nin the sandbox it sees only its `inputs`, `tools` and `needs`"
+        } else {
+            ""
+        };
+        Err(Error::failed(failure).help(format!("the command was: {shown:.2000}{more}{hint}")))
+    }
+
+    /// The paths that a read stands for.
+    fn paths(&self, read: graph::SubjectId) -> Result<Vec<String>> {
+        Ok(match self.graph.subject(read) {
+            Subject::File(path) | Subject::Folder(path) => vec![path.to_owned()],
+            subject @ Subject::Matches(filter) => self
+                .probe
+                .matches(filter)
+                .or_failed(|| format!("cannot list {subject}"))?
+                .into_iter()
+                .map(|file| file.path)
+                .collect(),
+            Subject::Program(name, search) => {
+                Vec::from_iter(self.probe.program(name, search).map(String::from))
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    fn environment(&self, node: NodeId) -> Vec<(&str, OsString)> {
+        let recipe = self.graph.recipe(node);
+        let terminal = recipe.is_manual().then_some("TERM");
+        let passed = ["HOME", "TMPDIR"]
+            .into_iter()
+            .chain(terminal)
+            .chain(recipe.passed.iter().chain(&recipe.secrets).map(String::as_str));
+        let fixed = LOCALE.into_iter().chain([("PATH", self.probe.search.as_str())]);
+        let values = self
+            .details
+            .values
+            .get(&node)
+            .into_iter()
+            .flatten()
+            .map(|(name, value)| (name.as_str(), value.into()));
+        let passed = passed.filter_map(|name| Some((name, std::env::var_os(name)?)));
+        fixed.map(|(name, value)| (name, value.into())).chain(passed).chain(values).collect()
+    }
+
+    /// The files that a node's depfile lists.
+    pub fn discovered(&self, node: NodeId) -> Result<Vec<String>> {
+        if !self.graph.recipe(node).has_depfile {
+            return Ok(Vec::new());
+        }
+        let (root, depfile) = (&self.probe.root, &self.graph.subjects[self.graph.node(node).outputs.end - 1]);
+        let text = std::fs::read_to_string(root.join(depfile))
+            .or_failed(|| format!("cannot read its depfile {depfile}"))?;
+        let listed = depfile::prerequisites(&text);
+        let listed = listed.ok_or_else(|| {
+            Error::failed(format!("{depfile} is no depfile")).help("write lines such as `out: a.h b.h`")
+        })?;
+        let relative = |path: &String| {
+            // In a sandbox the root's own path comes again after the stage's.
+            let path = path
+                .rsplit_once(&format!("{root}/"))
+                .filter(|_| path.starts_with(root.as_str()))
+                .map_or(&**path, |parts| parts.1);
+            let normal = paths::normalise(path);
+            // `link/..` is not where it seems to be.
+            let is_same = !path.contains("..")
+                || root.join(path).canonicalize().ok() == root.join(&*normal).canonicalize().ok();
+            if is_same { normal.into_owned() } else { path.to_owned() }
+        };
+        Ok(listed.iter().map(relative).collect())
+    }
+}
+
+/// Hides each secret, and each line of one.
+fn mask(mut text: Vec<u8>, secrets: &[String]) -> Vec<u8> {
+    let mut parts: Vec<_> = secrets
+        .iter()
+        .flat_map(|secret| secret.lines())
+        .map(str::trim)
+        .filter(|part| !part.is_empty())
+        .collect();
+    parts.sort_by_key(|part| std::cmp::Reverse(part.len()));
+    for part in parts {
+        let (mut masked, mut from) = (Vec::new(), 0);
+        for at in memchr::memmem::find_iter(&text, part) {
+            masked.extend([&text[from..at], b"***"].concat());
+            from = at + part.len();
+        }
+        masked.extend(&text[from..]);
+        text = masked;
+    }
+    text
+}

@@ -1,0 +1,192 @@
+//! Runs a `uses:` node, and backs the services of its [`Step`].
+
+use std::any::{Any, TypeId};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::built::{Done, State, UnitCounts};
+use super::session::Session;
+use super::step::Host;
+use super::{Key, Output, Step};
+use crate::cache::Kind;
+use crate::code::Code;
+use crate::digest::Digest;
+use crate::error::{Context, Result};
+use crate::graph::NodeId;
+use crate::unit::Units;
+
+pub type Shared = Arc<dyn Any + Send + Sync>;
+
+/// What the actions of one build have in common.
+#[derive(Default)]
+pub struct Commons {
+    /// Each case's values go when the last of its nodes is done.
+    shared: Mutex<FxHashMap<Option<usize>, Shelf>>,
+    /// Under `--force`, the only units that count.
+    stored: Mutex<FxHashSet<Digest>>,
+}
+
+#[derive(Default)]
+struct Shelf {
+    values: FxHashMap<(TypeId, Digest), Arc<Mutex<Option<Shared>>>>,
+    finished: usize,
+}
+
+impl Session<'_> {
+    pub fn update_action(&self, done: &mut Done, log: &mut Vec<u8>) -> Result<()> {
+        let (node, project) = (done.node, &self.details.project);
+        let used = &self.details.uses[&node];
+        let action = &self.request.actions[used.action];
+        let (counts, warnings) = ([AtomicUsize::new(0), AtomicUsize::new(0)], Mutex::default());
+        let units = [Code::FACTS, Code::ANALYSIS, Code::ENGINE, Code::ALL].map(|code| Store {
+            session: self,
+            code,
+            counts: &counts,
+        });
+        let host = Services { session: self, node, case: used.case, code: action.code, units, warnings };
+        let need = |&(need, direct): &(NodeId, bool)| {
+            let state = self.with_done(need, |done| done.state).unwrap_or(State::Fresh);
+            Output {
+                direct,
+                ..Output::of(need, state, self.graph, &self.book(), self.details, self.request.actions)
+            }
+        };
+        let step = Step {
+            project,
+            target: self.graph.target(node),
+            case: used.case.map(|case| &project.cases[case]),
+            needs: used.needs.iter().map(need).collect(),
+            out: project.root.join(&self.graph.subjects[self.graph.node(node).outputs.start]),
+            cache_dir: self.request.cache_dir,
+            dry_run: self.request.dry_run,
+            force: self.request.force,
+            host: &host,
+        };
+
+        self.request.observer.started(self.graph, node);
+        let mut key = Key::default();
+        key.add("ousast itself changed", &action.code);
+        let result = (action.observe)(&*used.with, &step, &mut key).and_then(|run| {
+            // What observing warns of is said in every build, so it is no part of the result.
+            let observed = std::mem::take(&mut *host.warnings.lock().unwrap());
+            let task = |log: &mut Vec<u8>| {
+                std::fs::create_dir(&step.out).or_failed(|| format!("cannot make {}", step.out))?;
+                let outcome = run(&step);
+                log.append(&mut host.warnings.lock().unwrap());
+                self.proceed().and(outcome)
+            };
+            let result = self.update_with(&key, Box::new(task), done, log);
+            log.splice(..0, observed);
+            result
+        });
+        log.append(&mut host.warnings.lock().unwrap());
+        let [computed, reused] = [&counts[0], &counts[1]].map(|count| count.load(Relaxed));
+        done.units = UnitCounts { computed, reused };
+        self.release(used.case);
+        result
+    }
+
+    fn release(&self, case: Option<usize>) {
+        let mut shared = self.commons.shared.lock().unwrap();
+        let shelf = shared.entry(case).or_default();
+        shelf.finished += 1;
+        if shelf.finished == self.details.uses.values().filter(|used| used.case == case).count() {
+            let shelf = shared.remove(&case);
+            // Freeing a large program takes long enough to be worth leaving to another thread, or to exit.
+            rayon::spawn(move || drop(shelf));
+        }
+    }
+}
+
+struct Services<'s, 'a> {
+    session: &'s Session<'a>,
+    node: NodeId,
+    case: Option<usize>,
+    code: Code,
+    units: [Store<'s, 'a>; 4],
+    warnings: Mutex<Vec<u8>>,
+}
+
+impl Host for Services<'_, '_> {
+    fn units(&self, code: Option<Code>) -> &dyn Units {
+        self.units
+            .iter()
+            .find(|units| units.code == code.unwrap_or(self.code))
+            .expect("every code has a store")
+    }
+
+    fn slot(&self, kind: TypeId, key: Digest) -> Arc<Mutex<Option<Shared>>> {
+        self.session
+            .commons
+            .shared
+            .lock()
+            .unwrap()
+            .entry(self.case)
+            .or_default()
+            .values
+            .entry((kind, key))
+            .or_default()
+            .clone()
+    }
+
+    fn progress(&self, done: usize, total: usize) {
+        self.session.request.observer.progress(self.node, done, total);
+    }
+
+    fn warn(&self, message: String) {
+        self.warnings.lock().unwrap().extend(message.bytes().chain([b'\n']));
+    }
+
+    fn proceed(&self) -> Result<()> {
+        self.session.proceed()
+    }
+}
+
+/// The units of one code.
+struct Store<'s, 'a> {
+    session: &'s Session<'a>,
+    code: Code,
+    counts: &'s [AtomicUsize; 2],
+}
+
+impl Store<'_, '_> {
+    fn key(&self, key: &Digest) -> Digest {
+        blake3::keyed_hash(&key.0, self.code.0.as_bytes()).into()
+    }
+}
+
+impl Units for Store<'_, '_> {
+    fn load(&self, keys: &[Digest]) -> Vec<Option<Vec<u8>>> {
+        const BATCH: usize = 256;
+        let Some(cache) = &self.session.cache else { return vec![None; keys.len()] };
+        let load = |keys: &[Digest]| {
+            let keys: Vec<_> = keys.iter().map(|key| self.key(key)).collect();
+            if !self.session.request.force {
+                return cache.get_many(&keys);
+            }
+            let is_new = |key: &Digest| self.session.commons.stored.lock().unwrap().contains(key);
+            keys.iter().map(|key| is_new(key).then(|| cache.get(*key)).flatten()).collect()
+        };
+        // On one of rayon's threads the caller may hold a lock that stolen work would wait for.
+        if keys.len() <= BATCH || rayon::current_thread_index().is_some() {
+            return load(keys);
+        }
+        keys.par_chunks(BATCH).flat_map_iter(load).collect()
+    }
+
+    fn store(&self, key: Digest, bytes: Vec<u8>) {
+        let key = self.key(&key);
+        self.session.cache.as_ref().inspect(|cache| cache.put(Kind::Unit, key, bytes));
+        if self.session.request.force {
+            self.session.commons.stored.lock().unwrap().insert(key);
+        }
+    }
+
+    fn count(&self, computed: usize, reused: usize) {
+        self.counts[0].fetch_add(computed, Relaxed);
+        self.counts[1].fetch_add(reused, Relaxed);
+    }
+}

@@ -1,0 +1,210 @@
+//! The records of recent runs: what became of each node, and what the outputs then held.
+
+use std::fs;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::built::{Built, Row, round};
+use super::content::Content;
+use super::workspace::state_dir;
+use crate::digest::Digest;
+use crate::error::{Context, Error, Exit, Result};
+use crate::graph::{Project, Source};
+
+/// Changes with the layout of a record or a manifest.
+const FORMAT: u32 = 1;
+
+const KEPT: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Status {
+    Done,
+    Failed,
+    Unfinished,
+}
+
+impl From<Exit> for Status {
+    fn from(exit: Exit) -> Self {
+        match exit {
+            Exit::Done => Self::Done,
+            Exit::Failed | Exit::BadInput => Self::Failed,
+            Exit::Unfinished | Exit::Interrupted => Self::Unfinished,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Run<'a> {
+    format: u32,
+    pub id: String,
+    pub status: Status,
+    pub seconds: f64,
+    /// The nodes that were not plainly fresh.
+    rows: Vec<Row<'a>>,
+    /// Names the file of its [`Manifest`], which runs that change nothing share.
+    manifest: Digest,
+}
+
+/// Each node that a run covered, in the graph's order.
+pub type Manifest<'a> = Vec<Covered<'a>>;
+
+#[derive(Serialize, Deserialize)]
+pub struct Covered<'a> {
+    pub target: &'a str,
+    pub item: Option<&'a str>,
+    /// Each output's path, and the bytes of its [`Content`]. There are none if the node left none.
+    #[serde(borrow)]
+    outputs: smallvec::SmallVec<[(&'a str, &'a [u8]); 1]>,
+}
+
+impl<'a> Covered<'a> {
+    pub(super) fn outputs(&self) -> impl Iterator<Item = (&'a str, Content)> {
+        self.outputs
+            .iter()
+            .filter_map(|&(path, content)| Some((path, bytemuck::try_pod_read_unaligned(content).ok()?)))
+    }
+}
+
+impl Run<'_> {
+    /// A row for each node that the run covered.
+    pub fn rows<'r>(&'r self, manifest: &Manifest<'r>) -> Vec<Row<'r>> {
+        let worked: FxHashMap<_, _> =
+            self.rows.iter().map(|row| ((&*row.name, row.item.as_deref()), row)).collect();
+        let row = |node: &Covered<'r>| {
+            worked
+                .get(&(node.target, node.item))
+                .map_or_else(|| Row::fresh(node.target, node.item), |&row| row.clone())
+        };
+        manifest.iter().map(row).collect()
+    }
+}
+
+/// An id that sorts by time.
+pub fn new_id() -> String {
+    jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S-%6f").to_string()
+}
+
+/// The runs of one graph file.
+pub struct Runs {
+    folder: Utf8PathBuf,
+}
+
+impl Runs {
+    pub fn of(source: &Source, project: &Project) -> Self {
+        Self::within(&state_dir(source, project))
+    }
+
+    pub(super) fn within(state: &Utf8Path) -> Self {
+        Self { folder: state.join("runs") }
+    }
+
+    /// The oldest first.
+    pub fn ids(&self) -> Vec<String> {
+        self.records().into_iter().map(|(id, _)| id).collect()
+    }
+
+    /// Each record's id and the start of its manifest's digest, which its file's name holds.
+    fn records(&self) -> Vec<(String, String)> {
+        let parts = |name: String| {
+            name.strip_suffix(".json")?
+                .split_once('.')
+                .map(|(id, manifest)| (id.to_owned(), manifest.to_owned()))
+        };
+        self.files().filter_map(parts).sorted().collect()
+    }
+
+    fn files(&self) -> impl Iterator<Item = String> {
+        self.folder.read_dir_utf8().into_iter().flatten().flatten().map(|entry| entry.file_name().to_owned())
+    }
+
+    /// Finds a run by its id, or as `last` or `previous`.
+    pub fn find(&self, name: &str) -> Result<Run<'static>> {
+        let records = self.records();
+        let found = match name {
+            "last" => records.last(),
+            "previous" => records.iter().nth_back(1),
+            _ => records.iter().filter(|(id, _)| id.starts_with(name)).exactly_one().ok(),
+        };
+        let (id, manifest) = found.ok_or_else(|| match records.as_slice() {
+            [] => Error::input("this graph has not been built here").help("run `ousast build` first"),
+            _ => Error::input(format!("there is no run `{name}`")).help(format!(
+                "name `last`, `previous`, or one of: {}",
+                records.iter().rev().take(5).map(|record| &record.0).join(", ")
+            )),
+        })?;
+        let bytes = fs::read(self.folder.join(format!("{id}.{manifest}.json")))
+            .or_failed(|| format!("cannot read run {id}"))?;
+        serde_json::from_slice(&bytes)
+            .ok()
+            .filter(|run: &Run| run.format == FORMAT)
+            .ok_or_else(|| unreadable(id))
+    }
+
+    /// Reads a run's manifest into `buffer`.
+    pub fn manifest<'b>(&self, run: &Run, buffer: &'b mut Vec<u8>) -> Result<Manifest<'b>> {
+        *buffer = fs::read(self.folder.join(format!("{:.16}.outputs", run.manifest))).unwrap_or_default();
+        let whole = Some(&**buffer).filter(|bytes| Digest::of_bytes(bytes) == run.manifest);
+        whole.and_then(|bytes| postcard::from_bytes(bytes).ok()).ok_or_else(|| unreadable(&run.id))
+    }
+
+    pub(super) fn save(&self, built: &Built) -> Result<()> {
+        let graph = &built.graph;
+        let covered = |node| {
+            let outputs = graph
+                .node(node)
+                .outputs
+                .ids()
+                .filter(|_| built.done(node).is_none_or(|done| done.has_outputs));
+            let outputs = outputs
+                .map(|id| (&graph.subjects[id], bytemuck::bytes_of(&built.book.seen[id as usize].content)));
+            Covered { target: graph.target(node), item: graph.item(node), outputs: outputs.collect() }
+        };
+        let mut bytes = postcard::to_stdvec(&built.nodes().count()).expect("a count is plain data");
+        for node in built.nodes() {
+            bytes = postcard::to_extend(&covered(node), bytes).expect("a manifest is plain data");
+        }
+        let rows = built.done.iter().map(|done| built.row(done.node)).collect();
+        let manifest = Digest::of_bytes(&bytes);
+        let run = Run {
+            format: FORMAT,
+            id: built.run.clone(),
+            status: built.exit.into(),
+            seconds: round(built.seconds),
+            rows,
+            manifest,
+        };
+
+        let write = || {
+            let outputs = self.folder.join(format!("{manifest:.16}.outputs"));
+            if outputs.metadata().ok().is_none_or(|file| file.len() != bytes.len() as u64) {
+                fs::create_dir_all(&self.folder)?;
+                fs::write(outputs, bytes)?;
+            }
+            let draft = self.folder.join("draft");
+            fs::write(&draft, serde_json::to_vec(&run)?)?;
+            fs::rename(draft, self.folder.join(format!("{}.{manifest:.16}.json", run.id)))
+        };
+        write().or_failed(|| format!("cannot record the run in {}", self.folder))?;
+        self.forget_old();
+        Ok(())
+    }
+
+    fn forget_old(&self) {
+        let records = self.records();
+        let kept = &records[records.len().saturating_sub(KEPT)..];
+        let is_kept =
+            |name: &str| kept.iter().any(|(id, manifest)| name.starts_with(id) || name.starts_with(manifest));
+        self.files()
+            .filter(|name| !is_kept(name))
+            .for_each(|name| _ = fs::remove_file(self.folder.join(name)));
+    }
+}
+
+fn unreadable(id: &str) -> Error {
+    Error::input(format!("the record of run {id} is damaged, or from another release")).help("build again")
+}
