@@ -143,7 +143,8 @@ fn ingest(files: &[Utf8PathBuf]) -> Result<Exit> {
 }
 
 fn last_run(graph: &Utf8Path) -> Result<(Project, Consignment)> {
-    Ok((Project::load(graph)?, Consignment::default()))
+    let built = super::build::last_built(graph)?;
+    Ok((built.project, Consignment::of(&built.run, &built.outputs)?))
 }
 
 /// Rows that name no run get one named after the files, so that ingesting them again changes nothing.

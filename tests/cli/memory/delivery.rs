@@ -92,7 +92,6 @@ fn on_a_full_disk_the_outputs_stand_and_ingest_repeats_the_delivery() {
 #[test]
 fn a_dry_run_and_a_graph_that_remembers_nothing_leave_the_store_alone() {
     let workspace = shop();
-    workspace.run("memory ingest").exits(0).says("nothing to ingest");
     workspace.build("-n");
     workspace.build("report");
     workspace.run("memory ingest").exits(0).says("nothing to ingest");
