@@ -41,6 +41,8 @@ pub enum Family {
     Cookie,
     Tls,
     Memory,
+    /// What another scanner reports, and no rule here describes.
+    Other,
 }
 
 impl Family {
@@ -65,7 +67,13 @@ impl Family {
             Self::Cookie => &[614, 1004],
             Self::Tls => &[295, 297],
             Self::Memory => &[120, 119, 121, 134, 787],
+            Self::Other => &[0],
         }
+    }
+
+    /// Whether it takes untrusted input to be a weakness, and not only an unsafe choice of arguments.
+    pub fn needs_flow(self) -> bool {
+        !matches!(self, Self::Crypto | Self::Random | Self::Cookie | Self::Tls)
     }
 
     pub fn of_cwe(cwe: u32) -> Option<Self> {
@@ -208,6 +216,7 @@ pub enum Basis {
     Deserialize,
     strum::Display,
     strum::EnumString,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

@@ -61,6 +61,18 @@ impl Syntax {
         })
     }
 
+    /// By the program that its `#!` line names.
+    pub fn of_script(first_line: &str) -> Option<Self> {
+        let mut words = first_line.strip_prefix("#!")?.split([' ', '/']);
+        words.find_map(|word| match word.trim_end_matches(|c: char| !c.is_alphabetic()) {
+            "python" => Some(Self::Python),
+            "node" | "nodejs" => Some(Self::JavaScript),
+            "ruby" => Some(Self::Ruby),
+            "php" => Some(Self::Php),
+            _ => None,
+        })
+    }
+
     pub fn language(self) -> Language {
         match self {
             Self::Python => Language::Python,

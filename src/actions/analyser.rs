@@ -1,48 +1,99 @@
-//! What the tail of the loop asks of the analysis: the rules in force, and a revision's functions.
+//! The rules in force, and the linked programs of a revision. The nodes of one build share both.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use serde::Serialize;
+use itertools::Itertools;
+use rayon::prelude::*;
 
+use super::facts::{Extracted, Shelf};
 use crate::code::Code;
 use crate::digest::Digest;
 use crate::engine::{Key, Step};
-use crate::error::{Context, Result};
-use crate::finding::RuleInfo;
-use crate::policy::Policy;
+use crate::error::Result;
+use crate::facts::outline::Outline;
+use crate::facts::program::{Entry, Program};
+use crate::language::Language;
+use crate::rules::Rules;
+use crate::rules::format::SourceKind;
 use crate::scope::Revision;
+use crate::settings::ExtraSource;
+use crate::source;
+use crate::verify::Analyser;
+
+pub fn rules(step: &Step) -> Result<Arc<Rules>> {
+    step.shared(Digest::default(), || Rules::load(&step.project.analysis))
+}
 
 pub struct InForce {
-    /// By id, with their statuses under the policy.
-    pub rules: BTreeMap<String, RuleInfo>,
-    pub policy: Policy,
+    pub rules: Arc<Rules>,
     /// Of the code and the rules.
     pub identity: Digest,
 }
 
 /// Loads the rules in force, and makes the key depend on them.
 pub fn observe(step: &Step, key: &mut Key) -> Result<InForce> {
-    let policy = match &step.project.analysis.policy {
-        Some(path) => Policy::parse(&std::fs::read(path).or_input(|| path)?).or_input(|| path)?,
-        None => Policy::default(),
-    };
-    let identity = Digest::of(&(Code::ANALYSIS, &policy));
-    key.add("rules changed", &identity);
-    Ok(InForce { rules: BTreeMap::new(), policy, identity })
+    let rules = rules(step)?;
+    key.add("rules changed", &rules.identity);
+    Ok(InForce { identity: Digest::of(&(Code::ANALYSIS, rules.identity)), rules })
 }
 
-#[derive(Serialize)]
-pub struct Function {
-    pub path: String,
-    /// As an alert names it.
-    pub name: String,
-    pub line: u32,
-    pub end_line: u32,
-    /// Each as `path::function`, sorted.
-    pub callers: Vec<String>,
+/// A revision, with an analyser for each of its languages.
+pub struct Analysers {
+    pub extracted: Arc<Extracted>,
+    pub by_language: BTreeMap<Language, Analyser>,
 }
 
-/// A revision's functions, sorted by path and line.
-pub fn functions(_step: &Step, _revision: &Revision) -> Result<Vec<Function>> {
-    Ok(Vec::new())
+impl Analysers {
+    pub fn of(step: &Step, revision: &Revision) -> Result<Arc<Self>> {
+        let (extracted, rules) = (Extracted::of(step, revision)?, rules(step)?);
+        step.shared(revision.identity()?, || {
+            let entry = |file: &source::File, summary| Entry {
+                path: file.path.clone(),
+                content: Digest::of(&file.id),
+                summary,
+            };
+            let analysed = extracted.sources.iter().filter(|source| source.summary.skipped.is_none());
+            let manifests = &revision.files()?.manifests;
+            let extra_sources =
+                step.project.analysis.sources.iter().map(|source| kind_of(*source)).sorted().collect_vec();
+            let languages = analysed.into_group_map_by(|source| source.syntax.language());
+            let link = |(language, sources): (Language, Vec<&super::facts::Source>)| {
+                let sources = sources.iter().map(|source| entry(&source.file, Some(source.summary.clone())));
+                let entries = sources
+                    .merge_by(manifests.iter().map(|file| entry(file, None)), |one, other| {
+                        one.path <= other.path
+                    });
+                let program = Program::new(language, entries.collect(), rules.book(language).clone())?;
+                Some((language, Analyser::new(program, rules.clone(), extra_sources.clone())))
+            };
+            Ok(Self {
+                by_language: languages.into_par_iter().filter_map(link).collect(),
+                extracted: extracted.clone(),
+            })
+        })
+    }
+
+    /// The analyser whose program has the source file at `path`.
+    pub fn holding(&self, path: &str) -> Option<&Analyser> {
+        self.by_language.values().find(|analyser| analyser.program.find(path).is_some())
+    }
+}
+
+fn kind_of(source: ExtraSource) -> SourceKind {
+    match source {
+        ExtraSource::Argv => SourceKind::Argv,
+        ExtraSource::Env => SourceKind::Env,
+        ExtraSource::Files => SourceKind::Files,
+        ExtraSource::Programs => SourceKind::Programs,
+    }
+}
+
+/// A revision's functions with their callers, sorted by path and line.
+pub fn functions(step: &Step, revision: &Revision) -> Result<Vec<Outline>> {
+    let (analysers, shelf) = (Analysers::of(step, revision)?, Shelf { step, revision });
+    let outlines = analysers.by_language.values().map(|analyser| analyser.program.outline(&shelf));
+    let mut functions: Vec<_> = outlines.flatten_ok().try_collect()?;
+    functions.sort_by(|one, other| (&one.path, one.line).cmp(&(&other.path, other.line)));
+    Ok(functions)
 }

@@ -74,7 +74,7 @@ impl Action for Improve {
             min_recall: self.min_recall.map(|share| share.0),
             max_false_positives: self.max_false_positives.map(|share| share.0),
         };
-        let (journal, trial) = round::run(proposals, &terms, &cases, &in_force.rules, floors);
+        let (journal, trial) = round::run(proposals, &terms, &cases, &in_force.rules.infos(), floors);
         step.write(GATE, pretty(&trial))?;
         step.write(JOURNAL, pretty(&journal))?;
 
@@ -90,7 +90,7 @@ impl Action for Improve {
         step.write(remember::ROWS, outcome_rows(&journal, &subject))?;
 
         if trial.accepted {
-            let mut policy = in_force.policy;
+            let mut policy = in_force.rules.policy.clone();
             let accepted =
                 journal.entries.into_iter().filter(|entry| entry.outcome == row::Outcome::Accepted);
             policy

@@ -1,8 +1,10 @@
 //! A small file for each `uses:`. This is the only place that joins the engine to the analysis.
 
 pub mod agree;
+pub mod alerts;
 pub mod analyser;
 pub mod delivery;
+pub mod facts;
 pub mod files;
 pub mod improve;
 pub mod measure;
@@ -11,19 +13,22 @@ pub mod remember;
 pub mod report;
 pub mod revisions;
 mod subject;
+pub mod verify;
 
 use crate::engine::{Built, Registered};
 use crate::error::{Exit, Result};
 
 /// Every action that a graph may use.
 pub const ALL: &[Registered] = &[
+    Registered::of::<facts::Facts>(),
+    Registered::of::<alerts::Raise>(),
+    Registered::of::<verify::Verify>(),
     Registered::of::<agree::Agree>(),
     Registered::of::<report::Report>(),
     Registered::of::<remember::Remember>(),
     Registered::of::<measure::Measure>(),
     Registered::of::<propose::Propose>(),
     Registered::of::<improve::Improve>(),
-    // Registered::of::<facts::Facts>(),
 ];
 
 /// What `ousast build` does with the outputs once the engine is done, unless it was a dry run.

@@ -1,0 +1,114 @@
+//! `uses: alerts`: every match of a rule, and every imported result, on each revision of a case.
+
+use std::collections::BTreeMap;
+
+use camino::Utf8PathBuf;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::analyser::{self, Analysers};
+use super::facts::Shelf;
+use super::files::Exchanged;
+use super::revisions::{self, Role};
+use crate::code::Code;
+use crate::digest::Digest;
+use crate::engine::{Action, Key, Outcome, Scope, Step};
+use crate::error::{Context, Result};
+use crate::finding::{Alert, Alerts, Family, RuleInfo};
+use crate::graph::Project;
+use crate::report::import::{self, Imported};
+use crate::rules::{Rules, family_info};
+use crate::verify::assign_ids;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Raise {
+    /// SARIF files whose results are candidates too.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    import: Vec<Utf8PathBuf>,
+}
+
+impl Action for Raise {
+    const NAME: &'static str = "alerts";
+    const CODE: Code = Code::ANALYSIS;
+    const SCOPE: Scope = Scope::EachCase;
+
+    type Observed = Vec<Imported>;
+
+    fn observe(&self, step: &Step, key: &mut Key) -> Result<Self::Observed> {
+        step.need("facts")?;
+        analyser::observe(step, key)?;
+        let imported = self.imported(step.project)?;
+        key.add("imported results changed", &imported);
+        Ok(imported)
+    }
+
+    fn run(&self, step: &Step, mut imported: Self::Observed) -> Result<Outcome> {
+        let (case, rules) = (revisions::case_of(step)?, analyser::rules(step)?);
+        for role in Role::of(case) {
+            let revision = revisions::open(step, case, role)?;
+            let (analysers, shelf) = (Analysers::of(step, &revision)?, Shelf { step, revision: &revision });
+            let (mut alerts, mut infos) = (Vec::new(), BTreeMap::new());
+            for (language, analyser) in &analysers.by_language {
+                let raised = analyser.alerts(&shelf)?;
+                for rule in raised.iter().map(|alert| &alert.rule) {
+                    if !infos.contains_key(rule) {
+                        infos.insert(rule.clone(), rules.infos_of(*language)[rule].clone());
+                    }
+                }
+                alerts.extend(raised);
+            }
+            if role == Role::Pin {
+                let paths = revision.files()?.sources.iter().map(|file| file.path.as_str());
+                import::relocate(&mut imported, paths, case.path.as_deref().unwrap_or_default());
+                for result in &imported {
+                    let alert = adopt(&analysers, &shelf, result)?;
+                    infos.entry(alert.rule.clone()).or_insert_with(|| info(result));
+                    alerts.push(alert);
+                }
+            }
+            assign_ids(&mut alerts);
+            let (coverage, remarks) = (analysers.extracted.coverage.clone(), analysers.extracted.remarks());
+            Alerts { alerts, rules: infos, coverage, remarks }.write(step, role)?;
+        }
+        Ok(Outcome::Done)
+    }
+
+    fn check(&self, project: &Project) -> Result<()> {
+        Rules::load(&project.analysis)?;
+        self.imported(project).map(drop)
+    }
+}
+
+impl Raise {
+    fn imported(&self, project: &Project) -> Result<Vec<Imported>> {
+        let read = |path: &Utf8PathBuf| {
+            let bytes = std::fs::read(project.root.join(path)).or_input(|| format!("cannot read {path}"))?;
+            import::read(&bytes).map_err(|error| error.context(format!("cannot import {path}")))
+        };
+        Ok(self.import.iter().map(read).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+}
+
+/// A result that is at no operation which the passes know has no anchor, and stays disputed.
+fn adopt(analysers: &Analysers, shelf: &Shelf, result: &Imported) -> Result<Alert> {
+    let (rule, place) = (format!("{}/{}", result.tool, result.rule), result.place.clone());
+    if let Some((analyser, family)) = analysers.holding(&place.path).zip(result.family)
+        && let Some(alert) = analyser.import(shelf, &rule, family, &place)?
+    {
+        return Ok(alert);
+    }
+    let id = format!("{:.16}", Digest::of(&(&rule, &result.snippet, &result.message)));
+    Ok(Alert { id, rule, place, function: String::new(), api: String::new(), anchor: String::new() })
+}
+
+fn info(result: &Imported) -> RuleInfo {
+    let usual = family_info(result.family.unwrap_or(Family::Other));
+    RuleInfo {
+        cwe: result.cwe.unwrap_or(usual.cwe),
+        severity: result.severity,
+        message: result.message.clone(),
+        ..usual
+    }
+}

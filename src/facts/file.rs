@@ -1,0 +1,219 @@
+//! One file's facts: a small summary that is always loaded, and definitions that are loaded on demand.
+
+use std::hash::{Hash, Hasher};
+use std::sync::OnceLock;
+
+use rustc_hash::FxHasher;
+use serde::{Deserialize, Serialize};
+use ustr::Ustr;
+
+use super::ir::{Body, ClassId, FunctionId, Point, Span, Value, VariableId, paired_with};
+use super::shape::Shape;
+use crate::finding::{Remark, SkipReason};
+
+/// A name in a role, hashed. A collision costs a wasted look, never a wrong answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Key(#[serde(with = "postcard::fixint::le")] pub u32);
+
+#[derive(Clone, Copy, Debug, Hash)]
+pub enum Role {
+    /// Read as an attribute, a global, an import or a shared variable.
+    Mention,
+    /// Written as an attribute.
+    Store,
+    /// Bound at the top level.
+    Definition,
+    /// The name of a method with a body.
+    Method,
+    /// The file's whole path.
+    Path,
+    /// The file's name without its extension, or the name of one of its folders.
+    PathPart,
+    /// Every file of `key=value` settings, under the empty name.
+    Settings,
+}
+
+impl Role {
+    pub fn key(self, name: &str) -> Key {
+        let mut hasher = FxHasher::default();
+        (self, name).hash(&mut hasher);
+        Key(hasher.finish() as u32)
+    }
+}
+
+/// What linking and coverage need to know of a file without opening it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Summary {
+    /// Sorted.
+    pub keys: Vec<Key>,
+    /// Pairs of mentions: a name, and another that the file binds it to.
+    pub renames: Vec<(Key, Key)>,
+    /// The package or namespace that the file declares.
+    pub namespace: Option<Ustr>,
+    pub lines: u32,
+    pub has_syntax_errors: bool,
+    pub remarks: Vec<Remark>,
+    /// Why the content was left out, if it was.
+    pub skipped: Option<SkipReason>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct File {
+    pub functions: Vec<Function>,
+    pub classes: Vec<Class>,
+    /// The variables of the top level, and those that closures share.
+    pub variables: Vec<Variable>,
+    /// The modules whose every name is imported.
+    pub wildcards: Vec<Ustr>,
+    /// What importing the file gives, where that is not its top-level names.
+    pub exports: Vec<(FunctionId, Value)>,
+    /// Which functions mention or store each name. Sorted.
+    pub occurrences: Vec<(Key, FunctionId)>,
+    /// The length of each line, in UTF-16 units.
+    pub line_lengths: Vec<u32>,
+    #[serde(skip)]
+    pub(super) line_starts: OnceLock<Vec<u32>>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Function {
+    /// Empty if it has none.
+    pub name: Ustr,
+    /// The function in whose body it is created. The top level is its own parent.
+    pub parent: FunctionId,
+    /// The value that stands for it there.
+    pub created: Value,
+    /// The class or object, in the parent, of which it is a method.
+    pub owner: Option<Value>,
+    /// Its decorators or annotations, in the parent.
+    pub annotations: Vec<Value>,
+    pub params: Vec<Param>,
+    /// Its declared result type, in its own body.
+    pub result: Option<Value>,
+    pub is_private: bool,
+    pub is_abstract: bool,
+    pub span: Span,
+    #[serde(with = "serde_bytes")]
+    pub(super) encoded: Vec<u8>,
+    #[serde(skip)]
+    pub(super) decoded: OnceLock<Box<(Body, OnceLock<Shape>)>>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Param {
+    pub name: Ustr,
+    pub kind: ParamKind,
+    pub value: Value,
+    pub default: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ParamKind {
+    Receiver,
+    /// Takes one argument, by position or by name.
+    Single,
+    /// Collects the remaining positional arguments.
+    Rest,
+    /// Collects the remaining named arguments.
+    RestNamed,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Class {
+    pub name: Ustr,
+    /// The function whose body holds the values below.
+    pub parent: FunctionId,
+    pub created: Value,
+    /// Base classes, interfaces and annotations.
+    pub bases: Vec<Value>,
+    /// Methods, nested classes, and fields' initial values.
+    pub members: Vec<(Ustr, Value)>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Variable {
+    pub name: Ustr,
+    pub owner: FunctionId,
+    /// Other files can name it.
+    pub is_top_level: bool,
+    pub assignments: Vec<Assignment>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Assignment {
+    pub function: FunctionId,
+    pub value: Value,
+    pub at: Point,
+}
+
+impl FunctionId {
+    pub const TOP_LEVEL: Self = Self(0);
+}
+
+impl Function {
+    fn decoded(&self) -> &(Body, OnceLock<Shape>) {
+        self.decoded.get_or_init(|| {
+            let body = postcard::from_bytes(&self.encoded).expect("the cache checks what it returns");
+            Box::new((body, OnceLock::new()))
+        })
+    }
+
+    pub fn body(&self) -> &Body {
+        &self.decoded().0
+    }
+
+    pub fn shape(&self) -> &Shape {
+        let (body, shape) = self.decoded();
+        shape.get_or_init(|| Shape::of(body))
+    }
+
+    pub fn receiver(&self) -> Option<&Param> {
+        self.params.iter().find(|param| param.kind == ParamKind::Receiver)
+    }
+
+    /// The parameters that arguments fill, in order.
+    pub fn explicit_params(&self) -> impl Iterator<Item = &Param> {
+        self.params.iter().filter(|param| param.kind != ParamKind::Receiver)
+    }
+}
+
+impl File {
+    pub fn function(&self, id: FunctionId) -> &Function {
+        &self.functions[id.index()]
+    }
+
+    pub fn class(&self, id: ClassId) -> &Class {
+        &self.classes[id.index()]
+    }
+
+    pub fn variable(&self, id: VariableId) -> &Variable {
+        &self.variables[id.index()]
+    }
+
+    pub fn top_level(&self, name: Ustr) -> Option<&Variable> {
+        self.variables.iter().find(|variable| variable.name == name && variable.is_top_level)
+    }
+
+    pub fn functions_with(&self, key: Key) -> impl Iterator<Item = FunctionId> {
+        paired_with(&self.occurrences, key)
+    }
+
+    /// The function, then those around it, up to the top level.
+    pub fn enclosing(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> {
+        let parent = |id: &FunctionId| (*id != FunctionId::TOP_LEVEL).then(|| self.function(*id).parent);
+        std::iter::successors(Some(function), parent)
+    }
+
+    /// The line and column of an offset, both from one.
+    pub fn position(&self, offset: u32) -> (u32, u32) {
+        let starts = self.line_starts.get_or_init(|| {
+            let ends = self.line_lengths.iter().scan(0, |end, length| {
+                *end += length;
+                Some(*end)
+            });
+            std::iter::once(0).chain(ends).collect()
+        });
+        let line = starts.partition_point(|start| *start <= offset);
+        (line as u32, offset - starts[line - 1] + 1)
+    }
+}

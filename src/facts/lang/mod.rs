@@ -1,0 +1,106 @@
+//! The front ends. A language supplies lowering and import resolution, and nothing else.
+
+mod java;
+mod javascript;
+mod python;
+
+use ustr::Ustr;
+
+use super::build::Builder;
+use super::ir::{FileId, Value};
+use super::last_name;
+use super::link::{FunctionRef, Linker, Site, Target, Targets};
+use super::tree::{Grammar, Node};
+use crate::language::{Language, Syntax};
+
+pub fn of(language: Language) -> Option<&'static dyn FrontEnd> {
+    match language {
+        Language::Python => Some(&python::Python),
+        Language::JavaScript => Some(&javascript::JavaScript),
+        Language::Java => Some(&java::Java),
+        Language::Php => None,
+        Language::Go => None,
+        Language::Ruby => None,
+        Language::C => None,
+    }
+}
+
+/// In what the resolving methods return, a [`Target::Def`] may be any value: the linker follows it further.
+pub trait FrontEnd: Sync {
+    fn grammar(&self, syntax: Syntax, text: &str) -> &'static Grammar;
+
+    fn file(&self, b: &mut Builder, root: Node) {
+        b.statements(root.children());
+    }
+
+    fn statement(&self, b: &mut Builder, node: Node);
+
+    fn expression(&self, b: &mut Builder, node: Node) -> Value;
+
+    /// The operator that joins strings.
+    fn joins_strings(&self) -> &'static str {
+        "+"
+    }
+
+    /// Whether a compiler holds values to their declared types, and calls to their signatures.
+    fn is_statically_typed(&self) -> bool {
+        false
+    }
+
+    /// Whether zero and the empty string count as true.
+    fn has_truthy_zero(&self) -> bool {
+        false
+    }
+
+    /// What an [`Op::Import`](super::ir::Op::Import) in the file `from` denotes.
+    fn import(&self, linker: &mut Linker, from: FileId, specifier: &'static str) -> Targets;
+
+    /// What a name denotes that the file `from` does not bind.
+    fn global(&self, linker: &mut Linker, from: FileId, name: Ustr) -> Targets;
+
+    /// A member of a module or folder that none of its variables gives, such as a submodule.
+    fn module_member(&self, _linker: &mut Linker, _module: Target, _name: Ustr) -> Targets {
+        Targets::new()
+    }
+
+    /// Members of a class that are written outside its body.
+    fn outlying_members(&self, _linker: &mut Linker, _class: Site, _name: Ustr) -> Targets {
+        Targets::new()
+    }
+
+    /// What `this.name` means when neither the class nor its bases have such a member.
+    fn missing_member(&self, _linker: &mut Linker, _class: Site, _name: Ustr) -> Targets {
+        Targets::new()
+    }
+
+    /// The last name in an import of the file at `path`.
+    fn module_name<'a>(&self, path: &'a str) -> &'a str {
+        stem(path)
+    }
+
+    /// Whether the function is part of a published library's interface.
+    fn is_published(&self, linker: &mut Linker, function: FunctionRef) -> bool;
+}
+
+/// The folder of a root-relative path; the root is the empty string.
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// A file's name, without its extension.
+pub fn stem(path: &str) -> &str {
+    if path.contains('/') { last_name(path) } else { path.rsplit_once('.').map_or(path, |(stem, _)| stem) }
+}
+
+/// `relative`, starting from `folder`. Nothing if it leaves the root.
+pub fn join(folder: &str, relative: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop()?,
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}

@@ -1,0 +1,279 @@
+//! Lowers Python's expressions, assignment targets and type hints.
+
+use itertools::Itertools;
+
+use super::statements::parameters;
+use crate::facts::build::{Builder, Signature, unescape};
+use crate::facts::ir::{Arg, ArgKind, CONSTRUCTOR, Const, Entry, Op, Operator, Value};
+use crate::facts::tree::Node;
+
+pub fn lower(b: &mut Builder, node: Node) -> Value {
+    match node.kind() {
+        "identifier" => b.read(node, node.name()),
+        "attribute" => {
+            let object = b.field(node, "object");
+            b.attr(node, object, member_name(node.field_text("attribute")))
+        }
+        "call" => call(b, node),
+        "subscript" => subscript(b, node),
+        "string" | "concatenated_string" => string(b, node),
+        "integer" => b.number(node),
+        "float" | "ellipsis" => b.constant(node, Const::Other),
+        "true" | "false" => b.constant(node, Const::Bool(node.kind() == "true")),
+        "none" => b.null(node),
+        "parenthesized_expression" | "await" | "list_splat" | "dictionary_splat" => {
+            b.maybe(node, node.first())
+        }
+        "list" | "tuple" | "set" | "expression_list" | "dictionary" => {
+            let entries: Vec<_> = node.children().map(|child| entry(b, child)).collect();
+            b.object(node, entries)
+        }
+        "list_comprehension" | "set_comprehension" | "dictionary_comprehension" | "generator_expression" => {
+            let result = b.object(node, []);
+            b.scope(|b| comprehension(b, node, &node.children().skip(1).collect_vec(), result));
+            result
+        }
+        "binary_operator" if divides_paths(node) => {
+            let (left, right) = (b.field(node, "left"), b.field(node, "right"));
+            b.call_method(node, left, "joinpath", [right])
+        }
+        "binary_operator" | "boolean_operator" => b.binary(node),
+        "comparison_operator" => comparison(b, node),
+        "not_operator" | "unary_operator" => {
+            let operand = b.field(node, "argument");
+            b.unary(node, node.field("operator").map_or("not", Node::text), operand)
+        }
+        "conditional_expression" => {
+            let part = |position| node.children().nth(position);
+            let condition = b.maybe(node, part(1));
+            b.choose(node, condition, |b| b.maybe(node, part(0)), |b| b.maybe(node, part(2)))
+        }
+        "lambda" => b.function(node, Signature::default(), |b| {
+            parameters(b, node, false);
+            let result = b.field(node, "body");
+            b.ret(node, result);
+        }),
+        "assignment" => {
+            let value = b.field(node, "right");
+            if let Some(declared) = node.field("type").and_then(|declared| hint(b, declared)) {
+                b.hint(value, declared);
+            }
+            assign(b, node.field("left"), value)
+        }
+        "augmented_assignment" => {
+            let (old, operator) = (b.field(node, "left"), node.field_text("operator").trim_end_matches('='));
+            let new = b.operate(node, operator, old, |b| b.field(node, "right"));
+            assign(b, node.field("left"), new)
+        }
+        "named_expression" | "as_pattern" => {
+            let value = b.maybe(node, node.field("value").or(node.first()));
+            assign(b, node.field("name").or(node.field("alias")), value)
+        }
+        "yield" => {
+            let value = b.maybe(node, node.first());
+            b.give(node, if node.has("from") { Entry::Spread(value) } else { Entry::Item(value) })
+        }
+        _ => b.opaque(node),
+    }
+}
+
+pub fn member_name(name: &str) -> &str {
+    if name == "__init__" { CONSTRUCTOR } else { name }
+}
+
+fn divides_paths(node: Node) -> bool {
+    node.field_text("operator") == "/"
+        && !node.children().any(|side| matches!(side.kind(), "integer" | "float"))
+}
+
+/// Assigns `value` to a name, attribute, item or pattern, and gives it back.
+pub fn assign(b: &mut Builder, target: Option<Node>, value: Value) -> Value {
+    let Some(target) = target else { return value };
+    match target.kind() {
+        "identifier" => b.bind_in_function(target, target.name(), value),
+        "attribute" => {
+            let object = b.field(target, "object");
+            b.set_attr(target, object, target.field_text("attribute"), value);
+        }
+        "subscript" => {
+            let (object, key) = (b.field(target, "value"), b.field(target, "subscript"));
+            b.set_index(target, object, key, value);
+        }
+        "as_pattern_target" | "parenthesized_expression" => _ = assign(b, target.first(), value),
+        _ => {
+            let mut is_after_star = false;
+            for (position, part) in target.children().enumerate() {
+                if part.kind().starts_with("list_splat") {
+                    is_after_star = true;
+                    let rest = b.object(part, [Entry::Spread(value)]);
+                    assign(b, part.first(), rest);
+                } else {
+                    let item = if is_after_star {
+                        b.emit(part, Op::Element(value))
+                    } else {
+                        b.nth(part, value, position)
+                    };
+                    assign(b, Some(part), item);
+                }
+            }
+        }
+    }
+    value
+}
+
+fn call(b: &mut Builder, node: Node) -> Value {
+    let receiver = b.current().receiver().map(|receiver| receiver.value);
+    if let ("super", Some(receiver)) = (node.field_text("function"), receiver) {
+        return b.emit(node, Op::Super(receiver));
+    }
+    let callee = b.field(node, "function");
+    let args: Vec<_> = match node.field("arguments") {
+        Some(list) if list.kind() == "argument_list" => list.children().map(|arg| argument(b, arg)).collect(),
+        generator => vec![Arg::positional(b.maybe(node, generator))],
+    };
+    match (node.field_text("function"), &args[..]) {
+        ("getattr", [object, key, ..]) => b.index(node, object.value, key.value),
+        ("setattr", [object, key, value]) => {
+            b.set_index(node, object.value, key.value, value.value);
+            b.null(node)
+        }
+        _ => b.call(node, callee, args),
+    }
+}
+
+fn argument(b: &mut Builder, node: Node) -> Arg {
+    let kind = match node.kind() {
+        "keyword_argument" => {
+            return Arg {
+                kind: ArgKind::Named(node.field_text("name").into()),
+                value: b.field(node, "value"),
+            };
+        }
+        "list_splat" => ArgKind::Spread,
+        "dictionary_splat" => ArgKind::SpreadNamed,
+        _ => ArgKind::Positional,
+    };
+    Arg { kind, value: lower(b, node) }
+}
+
+fn subscript(b: &mut Builder, node: Node) -> Value {
+    let object = b.field(node, "value");
+    let Some(slice) = node.field("subscript").filter(|key| key.kind() == "slice") else {
+        let key = b.field(node, "subscript");
+        return b.index(node, object, key);
+    };
+    let mut bounds = [None; 3];
+    let mut position = 0;
+    for token in slice.tokens() {
+        match token.kind() {
+            ":" => position = (position + 1).min(2),
+            _ => bounds[position] = Some(token),
+        }
+    }
+    let bounds = bounds.map(|bound| b.maybe(slice, bound));
+    b.call_method(node, object, "<slice>", bounds)
+}
+
+fn string(b: &mut Builder, node: Node) -> Value {
+    let mut parts = Vec::new();
+    for literal in std::iter::once(node).chain(node.children()).filter(|literal| literal.kind() == "string") {
+        let is_raw = literal.first().is_some_and(|start| start.text().contains(['r', 'R']));
+        for part in literal.children() {
+            match part.kind() {
+                "string_content" if is_raw => parts.push(b.text(part, part.text())),
+                "string_content" => parts.push(b.text(part, unescape(part.text()))),
+                "interpolation" => {
+                    let value = b.field(part, "expression");
+                    let is_quoted = part.field_text("type_conversion") == "!r";
+                    parts.push(if is_quoted { b.call_global(part, "repr", [value]) } else { value });
+                }
+                _ => {}
+            }
+        }
+    }
+    b.concat(node, parts)
+}
+
+fn entry(b: &mut Builder, node: Node) -> Entry {
+    match node.kind() {
+        "pair" => {
+            let (key, value) = (b.field(node, "key"), b.field(node, "value"));
+            b.entry(key, value)
+        }
+        "list_splat" | "dictionary_splat" => Entry::Spread(lower(b, node)),
+        _ => Entry::Item(lower(b, node)),
+    }
+}
+
+fn comprehension(b: &mut Builder, node: Node, clauses: &[Node], result: Value) {
+    match clauses.split_first() {
+        Some((clause, rest)) if clause.kind() == "for_in_clause" => {
+            let collection = b.field(*clause, "right");
+            b.each(*clause, collection, |b, element| {
+                // Its variables are its own, and hide the function's.
+                let names = clause.fields("left").flat_map(|left| left.descendants().chain([left]));
+                for name in names.filter(|name| name.kind() == "identifier") {
+                    let is_whole = clause.field_text("left") == name.text();
+                    let part = if is_whole { element } else { b.emit(name, Op::Element(element)) };
+                    b.bind(name.name(), part);
+                }
+                comprehension(b, node, rest, result);
+            });
+        }
+        Some((clause, rest)) => {
+            let condition = b.maybe(*clause, clause.first());
+            b.branch(condition, |b| comprehension(b, node, rest, result), |_| {});
+        }
+        None => {
+            let pair = node.field("body").filter(|body| body.kind() == "pair");
+            let (key, value) = match pair {
+                Some(pair) => (b.field(pair, "key"), b.field(pair, "value")),
+                None => (b.unknown(node, []), b.field(node, "body")),
+            };
+            b.set_index(node, result, key, value);
+        }
+    }
+}
+
+fn comparison(b: &mut Builder, node: Node) -> Value {
+    let operands: Vec<_> = node.children().map(|operand| lower(b, operand)).collect();
+    let links = node.fields("operators").zip(operands.iter().tuple_windows());
+    let tests: Vec<_> =
+        links.map(|(operator, (left, right))| b.operate(node, operator.kind(), *left, |_| *right)).collect();
+    let all = tests.into_iter().reduce(|one, other| b.emit(node, Op::Binary(Operator::And, one, other)));
+    all.unwrap_or_else(|| b.unknown(node, operands))
+}
+
+/// The class that a type hint names. For a container or wrapper, that of what it holds.
+pub fn hint(b: &mut Builder, node: Node) -> Option<Value> {
+    match node.kind() {
+        "type" | "parenthesized_expression" => hint(b, node.first()?),
+        "identifier" if matches!(node.text(), "Any" | "object") => None,
+        "identifier" | "attribute" | "call" => Some(lower(b, node)),
+        "string" => {
+            let name = node.find("string_content")?.text();
+            name.chars().all(|c| c.is_alphanumeric() || c == '_').then(|| b.read(node, name))
+        }
+        "union_type" | "binary_operator" => either(b, node, node.children()),
+        "generic_type" | "subscript" => {
+            let generic = node.first()?;
+            let arguments =
+                node.all("type_parameter").flat_map(Node::children).chain(node.fields("subscript"));
+            match generic.text().rsplit('.').next()?.to_lowercase().as_str() {
+                "dict" | "mapping" => hint(b, arguments.last()?),
+                "literal" => Some(b.global(node, "bool")),
+                "optional" | "union" | "annotated" | "list" | "set" | "tuple" | "sequence" | "iterable"
+                | "iterator" | "type" | "final" | "classvar" | "awaitable" | "generator" => {
+                    either(b, node, arguments)
+                }
+                _ => hint(b, generic),
+            }
+        }
+        _ => None,
+    }
+}
+
+fn either<'t>(b: &mut Builder, node: Node, choices: impl Iterator<Item = Node<'t>>) -> Option<Value> {
+    let hints = choices.filter_map(|choice| hint(b, choice)).collect();
+    b.any(node, hints)
+}

@@ -1,0 +1,209 @@
+//! The members of modules, classes and objects, through inheritance and overriding.
+
+use ustr::Ustr;
+
+use super::{Effort, FunctionRef, Linker, Site, Target, Targets, merge, union};
+use crate::facts::file::Role;
+use crate::facts::ir::{CONSTRUCTOR, Entry, FileId, FunctionId, Op};
+
+/// A method is called through a receiver of unknown type only if at most so many have its name.
+const MAX_NAMESAKES: usize = 3;
+
+impl Linker<'_> {
+    /// The definitions of `name` on any of `owners`. [`Self::settle`] follows them.
+    pub fn members_of(&mut self, owners: &[Target], name: Ustr) -> Targets {
+        union(owners, |owner| match *owner {
+            Target::Api(api) => self.api_member(api, name),
+            owner => self
+                .memoised(&self.program.memos.members, (owner, name), 1, |linker| linker.member(owner, name)),
+        })
+    }
+
+    fn member(&mut self, owner: Target, name: Ustr) -> Targets {
+        let (class, may_be_subclass) = match owner {
+            Target::Def(class) => (class, false),
+            Target::Instance { class, exact } => (class, !exact),
+            _ => return self.module_member(owner, name),
+        };
+        if name == "prototype" {
+            return Targets::from_slice(&[Target::Instance { class, exact: true }]);
+        }
+        let mut found = Targets::new();
+        let mut is_settled = false;
+        for ancestor in self.lineage(class) {
+            let more = match ancestor {
+                Target::Def(ancestor) => self.own_members(ancestor, name),
+                // A library's class may have any member, but what the project defines comes first.
+                Target::Api(api) if !is_settled => self.api_member(api, name),
+                _ => continue,
+            };
+            is_settled |= more.iter().any(|member| member.site().is_some());
+            let has_body = more.iter().any(|member| self.concrete_function(*member).is_some());
+            merge(&mut found, more);
+            // Overloads add to what is inherited, and constructors replace it.
+            if has_body && (name == CONSTRUCTOR || !self.is_statically_typed()) {
+                break;
+            }
+        }
+        if may_be_subclass && name != CONSTRUCTOR && matches!(self.op(class), Op::Class(_)) {
+            merge(&mut found, self.methods(name, Some(class)));
+            let is_only_declared = |member: &Target| {
+                member
+                    .site()
+                    .and_then(|site| self.function_at(site))
+                    .is_some_and(|it| self.function(it).is_abstract)
+            };
+            // An interface that nothing declares to implement is implemented by shape.
+            if !found.is_empty() && found.iter().all(is_only_declared) {
+                merge(&mut found, self.methods(name, None));
+            }
+        }
+        if !is_settled && name != CONSTRUCTOR {
+            merge(&mut found, self.program.front_end.missing_member(self, class, name));
+        }
+        // A module that exports one thing gives it as its default too.
+        if found.is_empty() && name == "default" {
+            found.push(owner);
+        }
+        found
+    }
+
+    fn module_member(&mut self, module: Target, name: Ustr) -> Targets {
+        let mut found = Targets::new();
+        if let Target::Module(file) = module {
+            found = self.top_level(file, name);
+            if found.is_empty() {
+                found = self.through_wildcards(file, name);
+                found.retain(|target| target.api().is_none());
+            }
+        }
+        // `from . import sub` in a package binds the name to the very submodule.
+        merge(&mut found, self.program.front_end.module_member(self, module, name));
+        found
+    }
+
+    fn through_wildcards(&mut self, file: FileId, name: Ustr) -> Targets {
+        let modules = union(&self.file(file).wildcards, |module| self.import(file, *module));
+        self.members_of(&modules, name)
+    }
+
+    /// A name that `import *` may have brought, or else a built-in.
+    pub fn wildcard_or_builtin(&mut self, file: FileId, name: Ustr) -> Targets {
+        let mut found = self.through_wildcards(file, name);
+        if found.iter().all(|target| target.api().is_some()) {
+            merge(&mut found, self.api(&name));
+        } else {
+            found.retain(|target| target.api().is_none());
+        }
+        found
+    }
+
+    /// What a class or object declares under `name`, and what its own file stores there.
+    fn own_members(&mut self, owner: Site, name: Ustr) -> Targets {
+        let mut found = self.declared_members(owner, name);
+        for store in self.stores(owner, name) {
+            if let Op::SetAttr(_, _, value) = self.op(store) {
+                merge(&mut found, [Target::Def(store.with(*value))]);
+            }
+        }
+        merge(&mut found, self.program.front_end.outlying_members(self, owner, name));
+        found
+    }
+
+    pub fn declared_members(&mut self, owner: Site, name: Ustr) -> Targets {
+        match self.op(owner) {
+            Op::Class(class) => {
+                let members = self.file(owner.function.file).class(*class).members.iter();
+                members
+                    .filter(|member| member.0 == name)
+                    .map(|member| Target::Def(owner.with(member.1)))
+                    .collect()
+            }
+            Op::Object(entries) => union(entries, |entry| match *entry {
+                Entry::Field(field, value) if field == name => {
+                    Targets::from_slice(&[Target::Def(owner.with(value))])
+                }
+                Entry::Spread(other) if name != "default" => {
+                    let others = self.resolve(owner.with(other), Effort::LOCAL);
+                    self.members_of(&others, name)
+                }
+                _ => Targets::new(),
+            }),
+            _ => Targets::new(),
+        }
+    }
+
+    fn stores(&mut self, owner: Site, name: Ustr) -> Vec<Site> {
+        let is_store = |_: &_, op: &Op| matches!(op, Op::SetAttr(_, field, _) if *field == name);
+        let mut stores = self.sites_with(owner.function.file, Role::Store.key(&name), is_store);
+        stores.retain(|store| {
+            let Op::SetAttr(object, ..) = self.op(*store) else { return false };
+            self.resolve(store.with(*object), Effort::LOCAL).iter().any(|target| target.site() == Some(owner))
+        });
+        stores
+    }
+
+    pub(super) fn bases(&mut self, class: Site) -> Targets {
+        let Op::Class(id) = self.op(class) else { return Targets::new() };
+        let bases = &self.file(class.function.file).class(*id).bases;
+        let mut found = union(bases, |base| self.resolve(class.with(*base), Effort::LOCAL));
+        found.retain(|base| !matches!(base, Target::Def(site) if self.function_at(*site).is_some_and(|it| self.function(it).receiver().is_none())));
+        found
+    }
+
+    /// A class, then its ancestors in the project, then those in libraries.
+    pub fn lineage(&mut self, class: Site) -> Targets {
+        let own = Targets::from_slice(&[Target::Def(class)]);
+        if !matches!(self.op(class), Op::Class(_)) {
+            return own;
+        }
+        self.memoised(&self.program.memos.lineages, class, 1, |linker| {
+            let mut lineage = own;
+            for base in linker.bases(class) {
+                let ancestors = base.site().map(|base| linker.lineage(base));
+                merge(&mut lineage, ancestors.unwrap_or_else(|| Targets::from_slice(&[base])));
+            }
+            lineage.sort_by_key(|ancestor| ancestor.api().is_some());
+            lineage
+        })
+    }
+
+    fn concrete_function(&mut self, target: Target) -> Option<FunctionRef> {
+        self.function_at(target.site()?).filter(|function| !self.function(*function).is_abstract)
+    }
+
+    /// The project's methods that a call through a receiver of unknown type may reach.
+    pub(super) fn methods_by_name(&mut self, name: Ustr) -> Targets {
+        if self.program.library.has_method(name) {
+            return Targets::new();
+        }
+        Some(self.methods(name, None)).filter(|found| found.len() <= MAX_NAMESAKES).unwrap_or_default()
+    }
+
+    /// The methods called `name`: all of them, or those of the classes that descend from `ancestor`.
+    fn methods(&mut self, name: Ustr, ancestor: Option<Site>) -> Targets {
+        self.memoised(&self.program.memos.methods, (name, ancestor), 1, |linker| {
+            let companions =
+                |linker: &mut Self| ancestor.map(|class| linker.names_of(class)).unwrap_or_default();
+            let mut found = Targets::new();
+            for file in linker.files_near(Role::Method.key(&name), companions) {
+                for (id, method) in linker.file(file).functions.iter().enumerate() {
+                    let at = FunctionRef { file, function: FunctionId::at(id) };
+                    if method.name == name
+                        && method.owner.is_some()
+                        && !method.is_abstract
+                        && ancestor.is_none_or(|class| linker.descends(at, class))
+                    {
+                        merge(&mut found, [Target::Def(linker.definition_of(at))]);
+                    }
+                }
+            }
+            found
+        })
+    }
+
+    fn descends(&mut self, method: FunctionRef, ancestor: Site) -> bool {
+        let classes = self.receivers(method).into_iter().filter_map(Target::site);
+        classes.into_iter().any(|class| self.lineage(class).contains(&Target::Def(ancestor)))
+    }
+}

@@ -1,0 +1,293 @@
+//! Where a function or class goes, and so who calls it. Its value is followed forward from its definition.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use ustr::Ustr;
+
+use super::{Effort, FunctionRef, Linker, Passing, Site, Target, is_unknown};
+use crate::facts::file::{Key, Role};
+use crate::facts::ir::{CONSTRUCTOR, Call, Entry, FileId, Op, Operator, VariableId};
+use crate::facts::name_of;
+
+/// How many values that hold one function are followed.
+const MAX_HOLDERS: usize = 1500;
+
+#[derive(Debug, Default)]
+pub struct Uses {
+    pub calls: Vec<Site>,
+    /// Calls of libraries that take it as an argument.
+    pub handed: Vec<Site>,
+    /// The classes, objects and functions that hold or return it.
+    pub containers: Vec<Site>,
+    /// The files of which it is the whole export.
+    pub exported_by: Vec<FileId>,
+    /// There were more uses than were followed.
+    pub is_cut: bool,
+}
+
+/// A value that is the definition, or a collection with the definition in it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Holder {
+    Itself(Site),
+    Within(Site),
+}
+
+struct Search<'l, 'p> {
+    linker: &'l mut Linker<'p>,
+    definition: Site,
+    uses: Uses,
+    pending: Vec<Holder>,
+    seen: FxHashSet<Holder>,
+    names: FxHashSet<&'static str>,
+}
+
+impl Linker<'_> {
+    pub fn uses(&mut self, definition: Site) -> Arc<Uses> {
+        self.memoised(&self.program.memos.uses, definition, 1, |linker| {
+            let (uses, pending, seen, names) = Default::default();
+            Arc::new(Search { linker, definition, uses, pending, seen, names }.run())
+        })
+    }
+
+    /// The names by which a file that uses a definition is likely to mention it, its class or its module.
+    pub(super) fn names_of(&mut self, definition: Site) -> Vec<Key> {
+        let file = definition.function.file;
+        let mut names = vec![self.program.front_end.module_name(self.path(file))];
+        let owners = self.function_at(definition).map(|method| self.receivers(method));
+        let classes = owners
+            .map_or(vec![definition], |owners| owners.iter().filter_map(|owner| owner.site()).collect());
+        let is_method = !classes.contains(&definition);
+        for class in classes {
+            let lineage = self.lineage(class).into_iter().filter_map(Target::site);
+            names.extend(
+                lineage.take(if is_method { 6 } else { 1 }).map(|class| self.definition_name(class).as_str()),
+            );
+        }
+        names.into_iter().map(|name| Role::Mention.key(name)).collect()
+    }
+
+    /// The name of the function or class that a site creates.
+    pub fn definition_name(&mut self, site: Site) -> Ustr {
+        let file = self.file(site.function.file);
+        match self.op(site) {
+            Op::Class(class) => file.class(*class).name,
+            Op::Function(function) => file.function(*function).name,
+            _ => Ustr::default(),
+        }
+    }
+
+    /// The reads of a shared variable.
+    pub fn readers(&mut self, file: FileId, variable: VariableId) -> Vec<Site> {
+        let key = Role::Mention.key(&self.file(file).variable(variable).name);
+        self.sites_with(file, key, |_, op| *op == Op::Captured(variable))
+    }
+}
+
+impl Search<'_, '_> {
+    fn run(mut self) -> Uses {
+        self.hold(Holder::Itself(self.definition));
+        self.as_member();
+        while let Some(holder) = self.pending.pop() {
+            self.follow(holder);
+        }
+        let Uses { calls, handed, containers, .. } = &mut self.uses;
+        for sites in [calls, handed, containers] {
+            sites.sort_unstable();
+            sites.dedup();
+        }
+        self.uses
+    }
+
+    fn hold(&mut self, holder: Holder) {
+        if self.seen.len() >= MAX_HOLDERS {
+            self.uses.is_cut = true;
+        } else if self.seen.insert(holder) {
+            self.pending.push(holder);
+        }
+    }
+
+    fn as_member(&mut self) {
+        let Site { function, value } = self.definition;
+        let classes =
+            self.linker.file(function.file).classes.iter().filter(|class| class.parent == function.function);
+        for class in classes {
+            for (name, _) in class.members.iter().filter(|member| member.1 == value) {
+                self.uses.containers.push(function.at(class.created));
+                self.by_name(name.as_str());
+                if *name == CONSTRUCTOR {
+                    self.constructions(function.at(class.created), 2);
+                }
+            }
+        }
+        // A method that is written outside its class.
+        if let Some(method) =
+            self.linker.function_at(self.definition).map(|method| self.linker.function(method))
+            && method.owner.is_some()
+        {
+            self.by_name(method.name.as_str());
+        }
+    }
+
+    /// The calls of `class`, and of subclasses, that run this constructor.
+    fn constructions(&mut self, class: Site, generations: u8) {
+        let uses = self.linker.uses(class);
+        self.uses.calls.extend(&uses.calls);
+        self.uses.is_cut |= uses.is_cut;
+        for heir in uses.containers.iter().filter(|_| generations > 0) {
+            let constructors = self.linker.members_of(&[Target::Def(*heir)], CONSTRUCTOR.into());
+            if constructors.contains(&Target::Def(self.definition)) {
+                self.constructions(*heir, generations - 1);
+            }
+        }
+    }
+
+    /// Holds each mention of `name`, in any file, that resolves to the definition.
+    fn by_name(&mut self, name: &'static str) {
+        if name.is_empty() || !self.names.insert(name) {
+            return;
+        }
+        let (key, definition) = (Role::Mention.key(name), self.definition);
+        let is_own_name =
+            self.linker.function_at(definition).is_none() && self.linker.definition_name(definition) == name;
+        let mut files = match is_own_name {
+            true => self.linker.files_with(key),
+            false => self.linker.files_near(key, |linker| linker.names_of(definition)),
+        };
+        if !files.contains(&definition.function.file) {
+            files.push(definition.function.file);
+        }
+        for file in files {
+            let is_mention =
+                |file: &_, op: &Op| !matches!(op, Op::Captured(_)) && name_of(file, op) == Some(name);
+            for mention in self.linker.sites_with(file, key, is_mention) {
+                self.hold_if_it_is(mention);
+            }
+        }
+    }
+
+    fn hold_if_it_is(&mut self, site: Site) {
+        if self.linker.resolve(site, Effort::LOCAL).contains(&Target::Def(self.definition)) {
+            self.hold(Holder::Itself(site));
+        }
+    }
+
+    /// Holds what the imports of `file` give, and their defaults.
+    fn by_module(&mut self, file: FileId) {
+        let name = self.linker.program.front_end.module_name(self.linker.path(file));
+        for key in [name, "index", ".", ""].map(|name| Role::Mention.key(name)) {
+            for importer in self.linker.files_with(key) {
+                let is_import = |file: &_, op: &Op| {
+                    matches!(op, Op::Import(_))
+                        && name_of(file, op).map(|name| Role::Mention.key(name)) == Some(key)
+                };
+                for import in self.linker.sites_with(importer, key, is_import) {
+                    self.hold_if_it_is(import);
+                    for user in self.linker.function(import.function).shape().users(import.value) {
+                        if matches!(self.linker.op(import.with(user)), Op::Attr(_, name) if *name == "default")
+                        {
+                            self.hold_if_it_is(import.with(user));
+                        }
+                    }
+                }
+            }
+            if crate::facts::lang::stem(self.linker.path(file)) != "index" {
+                break;
+            }
+        }
+    }
+
+    fn follow(&mut self, holder: Holder) {
+        let (site, wrap): (_, fn(Site) -> Holder) = match holder {
+            Holder::Itself(site) => (site, Holder::Itself),
+            Holder::Within(site) => (site, Holder::Within),
+        };
+        let is_itself = holder == Holder::Itself(site);
+        let (file, function) = (self.linker.file(site.function.file), self.linker.function(site.function));
+        for variable in function.body().variables_of(site.value) {
+            self.linker
+                .readers(site.function.file, variable)
+                .into_iter()
+                .for_each(|reader| self.hold(wrap(reader)));
+            let variable = file.variable(variable);
+            if is_itself
+                && variable.is_top_level
+                && (file.exports.is_empty() || self.linker.namespace(site.function.file).is_some())
+            {
+                self.by_name(variable.name.as_str());
+            }
+        }
+        if is_itself {
+            if file.exports.contains(&(site.function.function, site.value)) {
+                self.uses.exported_by.push(site.function.file);
+                self.by_module(site.function.file);
+            }
+            let heirs = file
+                .classes
+                .iter()
+                .filter(|class| class.parent == site.function.function && class.bases.contains(&site.value));
+            self.uses.containers.extend(heirs.map(|class| site.with(class.created)));
+        }
+        let is_held = |value| function.shape().same(value, site.value);
+        for user in function.shape().users(site.value).map(|user| site.with(user)) {
+            match function.body().op(user.value) {
+                Op::Phi(_) | Op::Binary(Operator::Or | Operator::And, ..) => self.hold(wrap(user)),
+                Op::Index(collection, _) | Op::Element(collection) if !is_itself && is_held(*collection) => {
+                    self.hold(Holder::Itself(user))
+                }
+                _ if !is_itself => {}
+                Op::Call(call) if is_held(call.callee) => self.uses.calls.push(user),
+                Op::Call(call) if call.values().any(is_held) => self.passed(user, call, is_held),
+                Op::SetAttr(object, name, value) if is_held(*value) => {
+                    self.stored(site.with(*object), Some(*name))
+                }
+                Op::SetIndex(object, _, value) if is_held(*value) => self.stored(site.with(*object), None),
+                Op::Object(entries) => {
+                    for entry in entries.iter().filter(|entry| is_held(entry.value())) {
+                        self.stored(user, if let Entry::Field(name, _) = entry { Some(*name) } else { None });
+                    }
+                }
+                Op::Return(_) => self.returned_by(site.function),
+                _ => {}
+            }
+        }
+    }
+
+    fn stored(&mut self, object: Site, name: Option<Ustr>) {
+        let containers = self.linker.resolve(object, Effort::LOCAL);
+        let known = containers.iter().filter_map(|container| container.site());
+        self.uses.containers.extend(known.clone().chain(known.clone().next().is_none().then_some(object)));
+        known.for_each(|container| self.hold(Holder::Within(container)));
+        match name {
+            Some(name) if name == "default" => self.by_module(object.function.file),
+            Some(name) => self.by_name(name.as_str()),
+            None => {}
+        }
+    }
+
+    fn returned_by(&mut self, function: FunctionRef) {
+        let factory = self.linker.definition_of(function);
+        self.uses.containers.push(factory);
+        self.linker.uses(factory).calls.iter().for_each(|call| self.hold(Holder::Itself(*call)));
+    }
+
+    fn passed(&mut self, site: Site, call: &Call, is_held: impl Fn(crate::facts::ir::Value) -> bool) {
+        let callees = self.linker.callees(site);
+        for callee in &callees.functions {
+            for (index, param) in self.linker.function(*callee).params.iter().enumerate() {
+                let passed = self.linker.passed_to(site, *callee, index);
+                if passed.iter().any(|(value, how)| is_held(*value) && *how == Passing::Whole) {
+                    self.hold(Holder::Itself(callee.at(param.value)));
+                }
+            }
+        }
+        let library = &self.linker.program.library;
+        if callees.apis.iter().any(|api| library.passes_through(*api, call).is_some_and(&is_held)) {
+            self.hold(Holder::Itself(site));
+        } else if callees.functions.is_empty()
+            || !callees.apis.iter().all(|api| is_unknown(&Target::Api(*api)))
+        {
+            self.uses.handed.push(site);
+        }
+    }
+}

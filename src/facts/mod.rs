@@ -1,0 +1,78 @@
+//! Facts about source code: each file lowered to one IR, and the files linked on demand into a program.
+
+pub mod build;
+mod describe;
+pub mod file;
+pub mod ir;
+mod lang;
+pub mod link;
+pub mod outline;
+pub mod path;
+pub mod program;
+mod reads;
+pub mod shape;
+mod text;
+pub mod tree;
+
+use self::build::Builder;
+use self::file::{File, Summary};
+use self::ir::Op;
+use self::text::Text;
+use self::tree::Tree;
+use crate::finding::SkipReason;
+use crate::language::Syntax;
+
+pub use self::reads::{Read, Recorded};
+pub use self::text::MAX_SIZE;
+
+/// More than lowering needs for each level of syntax, even unoptimised.
+const STACK_PER_LEVEL: usize = 16 << 10;
+
+/// One file's facts. They depend on nothing but its content and syntax.
+pub fn extract(syntax: Syntax, bytes: &[u8], include_all: bool) -> (Summary, File) {
+    lower(syntax, bytes, include_all)
+        .unwrap_or_else(|reason| (Summary { skipped: Some(reason), ..Summary::default() }, File::default()))
+}
+
+fn lower(syntax: Syntax, bytes: &[u8], include_all: bool) -> Result<(Summary, File), SkipReason> {
+    let text = Text::decode(bytes)?;
+    if let Some(reason) = text.machine_made().filter(|_| !include_all) {
+        return Err(reason);
+    }
+    let front_end = lang::of(syntax.language()).ok_or(SkipReason::NoFrontEnd)?;
+    let tree = Tree::parse(front_end.grammar(syntax, text.as_str()), text.as_str())?;
+    let mut builder = Builder::new(front_end, tree.root());
+    let stack = (tree.depth + 8) * STACK_PER_LEVEL;
+    stacker::maybe_grow(stack, stack, || front_end.file(&mut builder, tree.root()));
+    let (summary, file) = builder.finish(tree.root(), &text);
+    let summary = Summary {
+        lines: file.line_lengths.len() as u32,
+        has_syntax_errors: tree.has_errors,
+        remarks: text.remarks(&tree.comments),
+        ..summary
+    };
+    Ok((summary, file))
+}
+
+/// Guards a recursion whose depth the analysed code decides.
+pub fn grow_stack<T>(recurse: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(128 << 10, 4 << 20, recurse)
+}
+
+/// The name by which `op` refers to something.
+pub fn name_of(file: &File, op: &Op) -> Option<&'static str> {
+    match op {
+        Op::Attr(_, name) | Op::Global(name) => Some(name.as_str()),
+        Op::Captured(variable) => Some(file.variable(*variable).name.as_str()),
+        Op::Import(specifier) => Some(last_name(specifier.as_str())),
+        _ => None,
+    }
+}
+
+/// The last name of a dotted name; of a path, the file's name without its extension.
+pub fn last_name(name: &str) -> &str {
+    match name.trim_end_matches('/').rsplit_once('/') {
+        Some((_, file)) => file.rsplit_once('.').map_or(file, |(stem, _)| stem),
+        None => name.rsplit('.').next().unwrap_or(name),
+    }
+}

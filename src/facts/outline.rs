@@ -1,0 +1,102 @@
+//! A program's functions and the calls between them, free of position.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::file::File;
+use super::ir::{FileId, FunctionId, Op};
+use super::link::{FunctionRef, Linker};
+use super::name_of;
+use super::program::{Program, Storage};
+use crate::digest::Digest;
+use crate::error::Result;
+
+/// A named function, with the anonymous ones inside it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Outline {
+    pub path: String,
+    pub name: String,
+    pub line: u32,
+    pub end_line: u32,
+    /// Of what it does. Moving or reformatting it changes nothing.
+    pub digest: Digest,
+    /// Each as `path::name`.
+    pub callers: BTreeSet<String>,
+}
+
+impl Program {
+    pub fn outline(&self, storage: &dyn Storage) -> Result<Vec<Outline>> {
+        let key = |path: &str| Digest::of(&("outline", path, self.library.identity()));
+        let jobs: Vec<_> = self.sources().map(|(file, entry, _)| (key(&entry.path), file)).collect();
+        let files = self.cached(storage, &jobs, |linker, file| linker.outline(*file))?;
+        let mut callers = BTreeMap::<_, BTreeSet<_>>::new();
+        for (function, callees) in files.iter().flatten() {
+            for callee in callees {
+                callers
+                    .entry(callee.clone())
+                    .or_default()
+                    .insert(format!("{}::{}", function.path, function.name));
+            }
+        }
+        let called = |(function, _): (Outline, _)| {
+            let callers = callers.get(&(function.path.clone(), function.name.clone()));
+            Outline { callers: callers.cloned().unwrap_or_default(), ..function }
+        };
+        Ok(files.into_iter().flatten().map(called).collect())
+    }
+}
+
+impl Linker<'_> {
+    /// A file's functions, each with the paths and names of those that it calls.
+    fn outline(&mut self, file: FileId) -> Vec<(Outline, BTreeSet<(String, String)>)> {
+        let facts = self.file(file);
+        let named = |id: &FunctionId| {
+            facts.enclosing(*id).find(|id| !facts.function(*id).name.is_empty()).unwrap_or_default()
+        };
+        let groups = (0..facts.functions.len()).map(FunctionId::at).into_group_map_by(named);
+        let outline = |(function, parts): (FunctionId, Vec<FunctionId>)| {
+            let at = FunctionRef { file, function };
+            let mut callees = BTreeSet::new();
+            for part in &parts {
+                for (call, _) in
+                    facts.function(*part).body().values().filter(|(_, op)| op.as_call().is_some())
+                {
+                    callees.extend(self.callees(at.sibling(*part).at(call)).functions);
+                }
+            }
+            let callees = callees
+                .into_iter()
+                .map(|callee| (self.path(callee.file).to_owned(), self.function_name(callee)))
+                .collect();
+            let place = self.place_of(at, facts.function(function).span);
+            let digest = Digest::of(&parts.iter().map(|part| digest(facts, *part)).collect_vec());
+            let (name, callers) = (self.function_name(at), BTreeSet::new());
+            (
+                Outline {
+                    path: place.path,
+                    name,
+                    line: place.line,
+                    end_line: place.end_line,
+                    digest,
+                    callers,
+                },
+                callees,
+            )
+        };
+        groups.into_iter().sorted_by_key(|(function, _)| *function).map(outline).collect()
+    }
+}
+
+/// What a body says, with names in place of the numbers that its neighbours would shift.
+fn digest(file: &File, function: FunctionId) -> Digest {
+    let body = file.function(function).body();
+    let ops = body.ops.iter().map(|op| match op {
+        Op::Captured(_) => Err(name_of(file, op)),
+        Op::Function(inner) => Err(Some(file.function(*inner).name.as_str())),
+        Op::Class(class) => Err(Some(file.class(*class).name.as_str())),
+        other => Ok(other),
+    });
+    Digest::of(&(ops.collect_vec(), &body.blocks, &body.homes, &body.hints))
+}

@@ -1,0 +1,204 @@
+//! One language's files at one revision, indexed by the names that they mention and loaded on demand.
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashSet;
+use serde_json::Value as Json;
+use ustr::Ustr;
+
+use super::file::{File, Key, Role, Summary};
+use super::ir::{Call, FileId, Value};
+use super::lang::{self, FrontEnd};
+use super::link::{Linker, Memos};
+use crate::digest::Digest;
+use crate::error::{Error, Result};
+use crate::language::Language;
+use crate::unit::Units;
+
+/// A source file, or a manifest.
+pub struct Entry {
+    pub path: String,
+    /// Names its content.
+    pub content: Digest,
+    /// Absent for a manifest.
+    pub summary: Option<Arc<Summary>>,
+}
+
+/// Where a program gets what it does not keep, and keeps what it works out.
+pub trait Storage: Sync {
+    fn units(&self) -> &dyn Units;
+    /// An error once the work should stop.
+    fn proceed(&self) -> Result<()>;
+    fn file(&self, entry: &Entry) -> Result<File>;
+    fn bytes(&self, entry: &Entry) -> Result<Vec<u8>>;
+}
+
+/// What the linker must be told about code that is not in the program.
+pub trait Library: Send + Sync {
+    /// Changes whenever an answer below may.
+    fn identity(&self) -> Digest;
+    /// Other names for what `api` names, such as the type that it returns.
+    fn aliases(&self, api: Ustr) -> Vec<Ustr>;
+    /// The operand that a call of `api` gives back, if it does.
+    fn passes_through(&self, api: Ustr, call: &Call) -> Option<Value>;
+    /// Whether some library has a method of this name.
+    fn has_method(&self, name: Ustr) -> bool;
+}
+
+pub struct Program {
+    pub language: Language,
+    pub(super) front_end: &'static dyn FrontEnd,
+    pub(super) library: Arc<dyn Library>,
+    pub(super) files: Vec<Slot>,
+    pub(super) index: Index,
+    /// The [`Slot::version`] of every file.
+    pub(super) versions: FxHashSet<u64>,
+    pub(super) memos: Memos,
+    failure: OnceLock<String>,
+}
+
+pub(super) struct Slot {
+    pub entry: Entry,
+    /// Stands for its path and namespace.
+    pub identity: u64,
+    /// Stands for its path and content.
+    pub version: u64,
+    file: OnceLock<File>,
+    text: OnceLock<String>,
+    json: OnceLock<Option<Json>>,
+}
+
+impl Program {
+    /// Nothing if the language has no front end. `entries` are sorted by path.
+    pub fn new(language: Language, entries: Vec<Entry>, library: Arc<dyn Library>) -> Option<Self> {
+        let index = Index::of(&entries);
+        let short = |digest: Digest| u64::from_le_bytes(std::array::from_fn(|byte| digest.0[byte]));
+        let slot = |entry: Entry| Slot {
+            identity: short(Digest::of(&(
+                &entry.path,
+                entry.summary.as_ref().map(|summary| summary.namespace),
+            ))),
+            version: short(Digest::of(&(&entry.path, entry.content, entry.summary.is_some()))),
+            entry,
+            file: OnceLock::new(),
+            text: OnceLock::new(),
+            json: OnceLock::new(),
+        };
+        let files: Vec<_> = entries.into_iter().map(slot).collect();
+        let versions = files.iter().map(|slot| slot.version).collect();
+        let (front_end, memos, failure) = (lang::of(language)?, Memos::default(), OnceLock::new());
+        Some(Self { language, front_end, library, files, index, versions, memos, failure })
+    }
+
+    /// A cursor through which one thread asks about the program.
+    pub fn linker<'p>(&'p self, storage: &'p dyn Storage) -> Linker<'p> {
+        Linker::new(self, storage)
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = (FileId, &Entry, &Summary)> {
+        let entries = self.files.iter().enumerate().map(|(id, slot)| (FileId::at(id), &slot.entry));
+        entries.filter_map(|(id, entry)| Some((id, entry, entry.summary.as_deref()?)))
+    }
+
+    pub fn entry(&self, file: FileId) -> &Entry {
+        &self.files[file.index()].entry
+    }
+
+    /// Unlike the linker's look-ups, this one and the next record no read.
+    pub fn files_with(&self, key: Key) -> impl Iterator<Item = FileId> {
+        self.index.files_with(key).filter(|file| self.entry(*file).summary.is_some())
+    }
+
+    /// The source file at `path`.
+    pub fn find(&self, path: &str) -> Option<FileId> {
+        self.files_with(Role::Path.key(path)).find(|file| self.entry(*file).path == path)
+    }
+
+    /// An error if some file could not be loaded, which makes every answer since then void.
+    pub fn check(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |cause| Err(Error::failed(cause.clone())))
+    }
+
+    fn or_fail<T: Default>(&self, loaded: Result<T>) -> T {
+        loaded.unwrap_or_else(|error| {
+            self.failure.get_or_init(|| error.to_string());
+            T::default()
+        })
+    }
+
+    pub(super) fn load(&self, storage: &dyn Storage, file: FileId) -> &File {
+        let slot = &self.files[file.index()];
+        slot.file.get_or_init(|| match slot.entry.summary {
+            Some(_) => self.or_fail(storage.file(&slot.entry)),
+            None => File::default(),
+        })
+    }
+
+    pub(super) fn load_text(&self, storage: &dyn Storage, file: FileId) -> &str {
+        let slot = &self.files[file.index()];
+        slot.text.get_or_init(|| {
+            encoding_rs::UTF_8.decode(&self.or_fail(storage.bytes(&slot.entry))).0.into_owned()
+        })
+    }
+
+    /// A manifest as JSON, which may have comments and trailing commas.
+    pub(super) fn load_json(&self, storage: &dyn Storage, file: FileId) -> Option<&Json> {
+        let parse =
+            || jsonc_parser::parse_to_serde_value(self.load_text(storage, file), &Default::default()).ok();
+        self.files[file.index()].json.get_or_init(parse).as_ref()
+    }
+}
+
+/// Which files have each key. It is built on every run, so by one counting sort on the keys' low bits.
+pub(super) struct Index {
+    starts: Vec<u32>,
+    postings: Vec<(Key, FileId)>,
+}
+
+impl Index {
+    fn of(entries: &[Entry]) -> Self {
+        let path_keys: Vec<_> = entries.iter().map(|entry| path_keys(&entry.path)).collect();
+        let keys_of = |file: usize| {
+            let named = entries[file].summary.as_ref().map_or(&[][..], |summary| &summary.keys);
+            [named, &path_keys[file]]
+        };
+        let total: usize = (0..entries.len()).flat_map(keys_of).map(<[Key]>::len).sum();
+        let buckets = (total / 32).next_power_of_two();
+        let bucket = |key: &Key| key.0 as usize & (buckets - 1);
+        let mut starts = vec![0; buckets + 1];
+        (0..entries.len()).flat_map(keys_of).flatten().for_each(|key| starts[bucket(key)] += 1);
+        (1..=buckets).for_each(|next| starts[next] += starts[next - 1]);
+        let mut postings = vec![(Key(0), FileId(0)); total];
+        for file in (0..entries.len()).rev() {
+            for key in keys_of(file).into_iter().flatten() {
+                starts[bucket(key)] -= 1;
+                postings[starts[bucket(key)] as usize] = (*key, FileId::at(file));
+            }
+        }
+        Self { starts, postings }
+    }
+
+    /// In the order of their paths.
+    pub fn files_with(&self, key: Key) -> impl Iterator<Item = FileId> {
+        let bucket = key.0 as usize & (self.starts.len() - 2);
+        let postings = &self.postings[self.starts[bucket] as usize..self.starts[bucket + 1] as usize];
+        postings.iter().filter(move |posting| posting.0 == key).map(|posting| posting.1)
+    }
+
+    pub fn files_with_both(&self, one: Key, other: Key) -> impl Iterator<Item = FileId> {
+        let mut others = self.files_with(other).peekable();
+        self.files_with(one).filter(move |file| {
+            while others.next_if(|other| other < file).is_some() {}
+            others.peek() == Some(file)
+        })
+    }
+}
+
+fn path_keys(path: &str) -> Vec<Key> {
+    let parts = lang::folder_of(path).split('/').chain([lang::stem(path)]);
+    let mut keys: Vec<_> = parts.map(|part| Role::PathPart.key(part)).chain([Role::Path.key(path)]).collect();
+    keys.extend(path.ends_with(".properties").then(|| Role::Settings.key("")));
+    keys.sort_unstable();
+    keys.dedup();
+    keys
+}

@@ -1,0 +1,299 @@
+//! Finds every match of a rule, looking only at the functions that mention the name of some sink.
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::anchor::Candidate;
+use super::sinks::Matched;
+use super::{Analyser, Solver};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::facts::file::{Key, ParamKind, Role};
+use crate::facts::ir::{FileId, FunctionId, Op, Value};
+use crate::facts::link::{FunctionRef, Passing, Site};
+use crate::facts::name_of;
+use crate::facts::program::Storage;
+use crate::finding::{Alert, Family, Place};
+use crate::rules::Says;
+
+/// Through how many wrappers a finding moves outward.
+const MAX_WRAPPERS: usize = 3;
+
+/// A wrapper with more callers than this keeps its one finding.
+const MAX_CALLERS: usize = 200;
+
+/// The names that a dangerous operation may go by in this program.
+#[derive(Default)]
+struct Watched {
+    /// Mentions and stores.
+    keys: FxHashSet<Key>,
+    /// Those that make a function's results a sink.
+    decorators: FxHashSet<Key>,
+}
+
+impl Analyser {
+    /// Their ids are not yet unique: see [`assign_ids`].
+    pub fn alerts(&self, storage: &dyn Storage) -> Result<Vec<Alert>> {
+        let watched = self.watched();
+        let mut by_file = FxHashMap::<FileId, Vec<Key>>::default();
+        for key in watched.keys.iter().chain(&watched.decorators).copied().sorted_unstable().dedup() {
+            self.program.files_with(key).for_each(|file| by_file.entry(file).or_default().push(key));
+        }
+        let job = |(file, keys): (FileId, Vec<Key>)| {
+            (
+                Digest::of(&("alerts", self.rules.identity, &self.program.entry(file).path, &keys)),
+                (file, keys),
+            )
+        };
+        let jobs: Vec<_> = by_file.into_iter().sorted_unstable().map(job).collect();
+        let raised = self.program.cached(storage, &jobs, |linker, (file, keys)| {
+            self.solver(linker).alerts_in(*file, keys, &watched)
+        })?;
+        Ok(raised.concat())
+    }
+
+    fn watched(&self) -> Watched {
+        let book = self.rules.book(self.program.language);
+        let mut watched = Watched::default();
+        let mut renames: FxHashMap<Key, Vec<Key>> = FxHashMap::default();
+        for (pattern, fact) in book.entries() {
+            let (names, owners) = (pattern.names_from_end(0), pattern.names_from_end(1));
+            match &fact.says {
+                Says::Sink { .. } => names.iter().for_each(|name| match name.strip_suffix('=') {
+                    Some(field) => _ = watched.keys.insert(Role::Store.key(field)),
+                    None if *name == "$return" => {
+                        watched.decorators.extend(owners.iter().map(|owner| Role::Mention.key(owner)))
+                    }
+                    None => _ = watched.keys.insert(Role::Mention.key(name)),
+                }),
+                Says::Alias(canonical) => {
+                    let aliases =
+                        renames.entry(Role::Mention.key(crate::facts::last_name(canonical))).or_default();
+                    aliases.extend(names.iter().map(|name| Role::Mention.key(name)));
+                }
+                _ => {}
+            }
+        }
+        for (original, alias) in self.program.sources().flat_map(|(_, _, summary)| &summary.renames) {
+            renames.entry(*original).or_default().push(*alias);
+        }
+        // A longer chain of names than this is data being passed along, and no longer a function.
+        for _ in 0..2 {
+            let aliases: Vec<_> =
+                watched.keys.iter().filter_map(|key| renames.get(key)).flatten().copied().collect();
+            watched.keys.extend(aliases);
+        }
+        watched
+    }
+
+    /// The alert for another scanner's result, if a sink of its family is in reach.
+    pub fn import(
+        &self,
+        storage: &dyn Storage,
+        rule: &str,
+        family: Family,
+        place: &Place,
+    ) -> Result<Option<Alert>> {
+        let alert = self.solver(&mut self.program.linker(storage)).import(rule, family, place);
+        self.program.check().map(|()| alert)
+    }
+}
+
+impl<'p> Solver<'_, 'p> {
+    fn alerts_in(&mut self, file: FileId, keys: &[Key], watched: &Watched) -> Vec<Alert> {
+        let facts = self.linker.file(file);
+        let mut sites = Vec::new();
+        for function in keys.iter().flat_map(|key| facts.functions_with(*key)).sorted_unstable().dedup() {
+            let (at, body) = (FunctionRef { file, function }, facts.function(function).body());
+            let is_named = |among: &FxHashSet<Key>, value: Value| {
+                let is_it =
+                    |op: &Op| name_of(facts, op).is_some_and(|name| among.contains(&Role::Mention.key(name)));
+                match body.op(value) {
+                    Op::Call(wrapper) => wrapper.positional().take(1).any(|inner| is_it(body.op(inner))),
+                    Op::Attr(module, name) if *name == "default" => is_it(body.op(*module)),
+                    op @ (Op::Phi(_) | Op::Binary(..)) => {
+                        op.operands().iter().any(|operand| is_it(body.op(*operand)))
+                    }
+                    op => is_it(op),
+                }
+            };
+            for (value, op) in body.values() {
+                let is_watched = match op {
+                    Op::Call(call) => is_named(&watched.keys, call.callee),
+                    Op::SetAttr(_, name, _) => watched.keys.contains(&Role::Store.key(name)),
+                    Op::SetIndex(..) => watched.keys.contains(&Role::Store.key("[]")),
+                    Op::Function(inner) => {
+                        let decorator = |annotation: &Value| {
+                            body.op(*annotation).as_call().map_or(*annotation, |call| call.callee)
+                        };
+                        let handler = facts.function(*inner);
+                        if handler
+                            .annotations
+                            .iter()
+                            .any(|annotation| is_named(&watched.decorators, decorator(annotation)))
+                        {
+                            sites.extend(
+                                handler.shape().returns.iter().map(|exit| at.sibling(*inner).at(*exit)),
+                            );
+                        }
+                        false
+                    }
+                    _ => false,
+                };
+                sites.extend(is_watched.then_some(at.at(value)));
+            }
+        }
+        sites.into_iter().flat_map(|site| self.alerts_at(site)).collect()
+    }
+
+    fn alerts_at(&mut self, site: Site) -> Vec<Alert> {
+        let infos = self.analyser.rules.infos_of(self.linker.program.language);
+        let mut matched = self.sinks(site);
+        // One alert for each family: an enabled rule's, if there is one.
+        matched.sort_by_key(|it| (it.family, infos[it.rule.as_str()].status));
+        matched.dedup_by_key(|it| it.family);
+        let mut alerts = Vec::new();
+        for matched in matched {
+            let candidate =
+                Candidate { family: matched.family, sink: site, calls: Vec::new(), forwards: None };
+            let variable = matched
+                .operands
+                .iter()
+                .map(|(value, _)| *value)
+                .filter(|value| !matches!(self.linker.op(site.with(*value)), Op::Const(_)));
+            let only = variable
+                .dedup()
+                .exactly_one()
+                .ok()
+                .filter(|_| matched.family.needs_flow() && matched.family != Family::Prototype);
+            self.raise(candidate, only, &matched, &mut alerts);
+        }
+        alerts
+    }
+
+    /// Raises an alert, and one at each call of its function if `operand` is only that function's parameter.
+    fn raise(
+        &mut self,
+        mut candidate: Candidate,
+        operand: Option<Value>,
+        matched: &Matched,
+        alerts: &mut Vec<Alert>,
+    ) {
+        let site = candidate.site();
+        let function = self.linker.function(site.function);
+        let param = function
+            .params
+            .iter()
+            .position(|param| Some(param.value) == operand && param.kind == ParamKind::Single);
+        if let Some(index) =
+            param.filter(|_| candidate.calls.len() < MAX_WRAPPERS && !function.name.is_empty())
+        {
+            let mut callers = self.linker.callers(site.function);
+            callers.retain(|call| {
+                call.function != site.function
+                    && !candidate.calls.iter().any(|inner| inner.function == call.function)
+            });
+            if !callers.is_empty() && callers.len() <= MAX_CALLERS {
+                for call in callers {
+                    let passed = self.linker.passed_to(call, site.function, index);
+                    let argument = passed
+                        .iter()
+                        .find(|(_, passing)| *passing == Passing::Whole)
+                        .map(|(value, _)| *value);
+                    let calls = candidate.calls.iter().copied().chain([call]).collect();
+                    self.raise(Candidate { calls, ..candidate }, argument, matched, alerts);
+                }
+                candidate.forwards = operand.map(|param| site.with(param));
+            }
+        }
+        alerts.push(self.alert(&candidate, &matched.rule, &matched.api));
+    }
+
+    fn alert(&mut self, candidate: &Candidate, rule: &str, api: &str) -> Alert {
+        let site = candidate.site();
+        let function = self.linker.function_name(site.function);
+        let operands = self
+            .linker
+            .op(site)
+            .operands()
+            .into_iter()
+            .map(|operand| self.gist(site.with(operand)))
+            .collect_vec();
+        let id = format!("{:.16}", Digest::of(&(rule, &function, self.linker.spell(site), operands)));
+        let api = api.trim_start_matches("?.").trim_start_matches("<object>.").into();
+        Alert {
+            id,
+            rule: rule.into(),
+            place: self.linker.place(site),
+            function,
+            api,
+            anchor: candidate.anchor(self.linker),
+        }
+    }
+
+    /// Enough of an operand to tell two calls of one sink apart.
+    fn gist(&mut self, site: Site) -> String {
+        match self.linker.op(site) {
+            Op::Const(constant) => constant.spelling().unwrap_or_default().split_whitespace().collect(),
+            Op::Concat(parts) => parts.iter().take(8).map(|part| self.gist(site.with(*part))).collect(),
+            _ => self.linker.spell(site),
+        }
+    }
+
+    fn import(&mut self, rule: &str, family: Family, place: &Place) -> Option<Alert> {
+        let file = self.linker.file_at(&place.path)?;
+        let facts = self.linker.file(file);
+        let (first, last) = (place.line, place.end_line.max(place.line));
+        let lines = |span: crate::facts::ir::Span| {
+            facts.position(span.start).0..=facts.position(span.start + span.len).0
+        };
+        let functions = (0..facts.functions.len())
+            .map(FunctionId::at)
+            .rev()
+            .filter(|id| lines(facts.function(*id).span).contains(&first));
+        for function in functions.map(|function| FunctionRef { file, function }) {
+            let (body, shape) = (self.linker.body(function), self.linker.function(function).shape());
+            let is_covered = |value: &Value| {
+                let lines = lines(body.spans[value.index()]);
+                *lines.start() <= last
+                    && first <= *lines.end()
+                    && !matches!(body.op(*value), Op::Phi(_) | Op::Const(_) | Op::Param(_))
+            };
+            // A result may point at an earlier step, such as where the query is built.
+            let mut reached: Vec<_> = body.values().map(|(value, _)| value).filter(is_covered).collect();
+            let mut next = 0;
+            while let Some(&value) = reached.get(next).filter(|_| next < 200) {
+                next += 1;
+                let sink = function.at(value);
+                if let Some(matched) = self.sinks(sink).into_iter().find(|it| it.family == family) {
+                    let candidate =
+                        Candidate { family: matched.family, sink, calls: Vec::new(), forwards: None };
+                    return Some(Alert {
+                        place: place.clone(),
+                        ..self.alert(&candidate, rule, &matched.api)
+                    });
+                }
+                reached.extend(shape.users(value).filter(|user| !reached.contains(user)).collect_vec());
+            }
+        }
+        None
+    }
+}
+
+/// Sorts a revision's alerts, drops repeats, and numbers those that look alike so that each id is unique.
+pub fn assign_ids(alerts: &mut Vec<Alert>) {
+    alerts.sort_by(|one, other| {
+        (&one.place, &one.rule, &one.anchor).cmp(&(&other.place, &other.rule, &other.anchor))
+    });
+    alerts.dedup_by(|one, other| {
+        (&one.place, &one.rule, &one.anchor) == (&other.place, &other.rule, &other.anchor)
+    });
+    let mut seen = FxHashMap::<String, usize>::default();
+    for alert in alerts {
+        let earlier = seen.entry(alert.id.clone()).or_default();
+        if *earlier > 0 {
+            alert.id = format!("{:.16}", Digest::of(&(&alert.id, *earlier)));
+        }
+        *earlier += 1;
+    }
+}

@@ -1,0 +1,11 @@
+//! Defences that the project's own code puts on a flow: checks, escaping, and the text around a value.
+//! Each is judged by what it admits, never by its name.
+
+mod checks;
+mod conditions;
+mod lift;
+mod patterns;
+mod proof;
+mod transfer;
+
+pub use self::proof::{Known, Proof};

@@ -1,0 +1,59 @@
+//! Raises alerts, and verifies them. One solver slices the program backward from a sink; each pass then asks
+//! its own question of the slice.
+
+mod alerts;
+mod anchor;
+mod conditions;
+mod constants;
+mod defence;
+mod knowledge;
+mod passes;
+mod sinks;
+mod slice;
+mod trace;
+
+use std::sync::{Arc, OnceLock};
+
+use dashmap::DashMap;
+use rustc_hash::FxBuildHasher;
+
+use self::anchor::Candidate;
+use self::constants::{Context, Liveness};
+use self::slice::Slice;
+use crate::facts::Recorded;
+use crate::facts::link::Linker;
+use crate::facts::program::Program;
+use crate::rules::format::SourceKind;
+use crate::rules::{Book, Rules};
+
+pub use self::alerts::assign_ids;
+pub use self::passes::unsupported;
+
+type Shared<K, V> = DashMap<K, V, FxBuildHasher>;
+
+/// One language's program under one set of rules. What it works out is shared by all the passes.
+pub struct Analyser {
+    pub program: Program,
+    rules: Arc<Rules>,
+    /// The inputs that are untrusted only because the settings say so.
+    extra_sources: Vec<SourceKind>,
+    liveness: Shared<Context, Recorded<Arc<Liveness>>>,
+    slices: Shared<Candidate, Arc<OnceLock<Recorded<Slice>>>>,
+}
+
+impl Analyser {
+    pub fn new(program: Program, rules: Arc<Rules>, extra_sources: Vec<SourceKind>) -> Self {
+        Self { program, rules, extra_sources, liveness: Shared::default(), slices: Shared::default() }
+    }
+
+    fn solver<'a, 'p>(&'p self, linker: &'a mut Linker<'p>) -> Solver<'a, 'p> {
+        Solver { linker, book: self.rules.book(self.program.language), analyser: self }
+    }
+}
+
+/// One thread's view of an [`Analyser`]. The files of this module each add a part of its abilities.
+struct Solver<'a, 'p> {
+    linker: &'a mut Linker<'p>,
+    book: &'p Book,
+    analyser: &'p Analyser,
+}

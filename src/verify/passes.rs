@@ -1,0 +1,285 @@
+//! The three passes: origin, defence and tie-break.
+
+use itertools::Itertools;
+
+use super::anchor::Candidate;
+use super::conditions::Match;
+use super::defence::Known;
+use super::sinks::Matched;
+use super::slice::{Leaf, Limits, Slice};
+use super::trace::{Question, Walk};
+use super::{Analyser, Solver};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::facts::ir::Op;
+use crate::facts::link::Site;
+use crate::facts::program::Storage;
+use crate::finding::{Alert, Answer, Answers, Basis, Family, Hop, Origin, Pass};
+use crate::rules::format::SourceKind;
+
+/// How many origins an answer lists.
+const MAX_ORIGINS: usize = 64;
+
+impl Analyser {
+    /// One pass's answers. A file's alerts make one unit.
+    pub fn verify(&self, pass: Pass, alerts: &[&Alert], storage: &dyn Storage) -> Result<Answers> {
+        let files: Vec<_> = alerts.chunk_by(|one, other| one.place.path == other.place.path).collect();
+        let job = |alerts: &&[&Alert]| {
+            let anchors = alerts.iter().map(|alert| alert.anchor.clone()).collect_vec();
+            (Digest::of(&(pass, self.rules.identity, &self.extra_sources, &anchors)), anchors)
+        };
+        let answers =
+            self.program.cached(storage, &files.iter().map(job).collect_vec(), |linker, anchors| {
+                let answer = |anchor: &String| match Candidate::from_anchor(anchor, linker) {
+                    Some(candidate) => self.solver(linker).answer(pass, &candidate),
+                    None => unsupported(),
+                };
+                anchors.iter().map(answer).collect_vec()
+            })?;
+        Ok(alerts.iter().map(|alert| alert.id.clone()).zip(answers.into_iter().flatten()).collect())
+    }
+}
+
+/// The answer for an alert that the passes cannot judge.
+pub fn unsupported() -> Answer {
+    answer(None, Basis::Unsupported, "no operation of this kind was recognised here")
+}
+
+fn answer(weakness: Option<bool>, basis: Basis, why: impl Into<String>) -> Answer {
+    Answer { weakness, basis, why: why.into(), trace: Vec::new(), origins: Vec::new() }
+}
+
+fn out_of_steps() -> Answer {
+    answer(None, Basis::Limit, "the search reached its limit before every path was followed")
+}
+
+impl Solver<'_, '_> {
+    fn answer(&mut self, pass: Pass, candidate: &Candidate) -> Answer {
+        let mut matched = self.sinks(candidate.sink);
+        matched.retain(|matched| matched.family == candidate.family);
+        if !self.runs(candidate) {
+            return answer(Some(false), Basis::Constant, "constants show that this code never runs");
+        }
+        if !candidate.family.needs_flow() {
+            return self.judge_arguments(pass, candidate.sink, &matched);
+        }
+        let operands =
+            matched.iter().flat_map(|matched| matched.operands.iter().copied()).unique().collect_vec();
+        let (analyser, shared) =
+            (self.analyser, self.analyser.slices.entry(candidate.clone()).or_default().clone());
+        let recorded = shared.get_or_init(|| {
+            self.linker.record(|linker| analyser.solver(linker).slice(candidate, &operands, Limits::STANDARD))
+        });
+        let slice = self.linker.replay(recorded);
+        match pass {
+            Pass::A => self.origin(candidate, slice),
+            Pass::B => self.defence(candidate, slice),
+            Pass::C => match self.tie_break(candidate, slice) {
+                Answer { weakness: None, .. } => {
+                    let deeper = self.slice(candidate, &operands, Limits::DEEP);
+                    self.tie_break(candidate, &deeper)
+                }
+                settled => settled,
+            },
+        }
+    }
+
+    fn runs(&mut self, candidate: &Candidate) -> bool {
+        let sites = std::iter::once(candidate.sink).chain(candidate.calls.iter().copied());
+        sites.zip(candidate.calls.iter().copied().map(Some).chain([None])).all(|(site, call)| {
+            let home = self.linker.body(site.function).home(site.value);
+            self.liveness(super::constants::Context { function: site.function, call }).runs(home)
+        })
+    }
+
+    fn is_untrusted(&self, kind: SourceKind, is_wide: bool) -> bool {
+        kind < SourceKind::Stored
+            || is_wide && kind <= SourceKind::Library
+            || self.analyser.extra_sources.contains(&kind)
+    }
+
+    /// Pass a.
+    fn origin(&mut self, candidate: &Candidate, slice: &Slice) -> Answer {
+        let trusted: Vec<_> = sources_in(slice).filter(|kind| !self.is_untrusted(*kind, false)).collect();
+        let wants = |leaf| matches!(leaf, Leaf::Source(kind, _) if !trusted.contains(&kind));
+        let walk = self.walk(
+            slice,
+            Question { family: candidate.family, wants: &wants, heeds_defences: false, is_one_enough: false },
+        );
+        match walk.arrivals.is_empty() {
+            false => self.flow(candidate, &walk, "reaches"),
+            true if walk.is_cut => out_of_steps(),
+            true => answer(
+                Some(false),
+                Basis::NoOrigin,
+                "no request, message, browser input or archive reaches it unsanitised",
+            ),
+        }
+    }
+
+    /// Pass b.
+    fn defence(&mut self, candidate: &Candidate, slice: &Slice) -> Answer {
+        let question = |wants, is_one_enough| Question {
+            family: candidate.family,
+            wants,
+            heeds_defences: true,
+            is_one_enough,
+        };
+        let from_sources = self.walk(slice, question(&|leaf| matches!(leaf, Leaf::Source(..)), false));
+        if !from_sources.arrivals.is_empty() {
+            return self.flow(
+                candidate,
+                &from_sources,
+                "is not sanitised or adequately checked on its way to",
+            );
+        }
+        let from_anywhere = self.walk(slice, question(&|leaf| leaf == Leaf::Open, true));
+        if !from_anywhere.arrivals.is_empty() {
+            return self.flow(
+                candidate,
+                &from_anywhere,
+                "is not sanitised or adequately checked on its way to",
+            );
+        }
+        let sanitiser =
+            slice.nodes.iter().find(|node| node.leaf == Some(Leaf::Sanitised)).map(|node| node.cursor.site);
+        match from_sources.defence.or(from_anywhere.defence).or(sanitiser) {
+            _ if from_anywhere.is_cut => out_of_steps(),
+            Some(defence) => self.defended(defence),
+            None if candidate.forwards.is_some() => answer(
+                Some(false),
+                Basis::Constant,
+                "the function only forwards a parameter, so each call of it is judged",
+            ),
+            None => answer(
+                Some(false),
+                Basis::Constant,
+                "the value is constant, or of a type that holds no free text",
+            ),
+        }
+    }
+
+    /// Pass c.
+    fn tie_break(&mut self, candidate: &Candidate, slice: &Slice) -> Answer {
+        let trusted: Vec<_> = sources_in(slice).filter(|kind| !self.is_untrusted(*kind, true)).collect();
+        let wants = |leaf| matches!(leaf, Leaf::Source(kind, _) if !trusted.contains(&kind));
+        let mut walk = self.walk(
+            slice,
+            Question { family: candidate.family, wants: &wants, heeds_defences: true, is_one_enough: false },
+        );
+        let arrivals = std::mem::take(&mut walk.arrivals);
+        walk.arrivals = arrivals
+            .into_iter()
+            .filter(|arrival| !self.is_by_design(candidate.family, &walk, *arrival))
+            .collect();
+        match (walk.arrivals.is_empty(), walk.defence) {
+            (false, _) => self.flow(candidate, &walk, "has a path with no adequate defence to"),
+            _ if walk.is_cut => out_of_steps(),
+            (_, Some(defence)) => self.defended(defence),
+            _ => answer(
+                Some(false),
+                Basis::NoOrigin,
+                "no untrusted input reaches it, even counting stored data and a library's callers",
+            ),
+        }
+    }
+
+    /// A library that runs the very query, command or path that it is given is doing its job.
+    fn is_by_design(&mut self, family: Family, walk: &Walk, arrival: usize) -> bool {
+        let (Some(Leaf::Source(SourceKind::Library, _)), _, proof) = walk.end(arrival) else { return false };
+        match family {
+            Family::Prototype | Family::Xss | Family::Code | Family::Xxe => false,
+            Family::Sql | Family::Command | Family::Ldap | Family::Xpath | Family::Memory => {
+                !proof.has(Known::BUILT)
+            }
+            _ => true,
+        }
+    }
+
+    fn defended(&mut self, defence: Site) -> Answer {
+        let hop = self.hop(defence, "the defence".into());
+        let why = format!("every path is sanitised or checked, as at {}:{}", hop.place.path, hop.place.line);
+        Answer { trace: vec![hop], ..answer(Some(false), Basis::Defended, why) }
+    }
+
+    /// A yes, with the shortest path from the least trustworthy origin.
+    fn flow(&mut self, candidate: &Candidate, walk: &Walk, verb: &str) -> Answer {
+        let kind_of = |arrival: &usize| {
+            if let (Some(Leaf::Source(kind, _)), ..) = walk.end(*arrival) { Some(kind) } else { None }
+        };
+        let arrivals = walk.arrivals.iter().copied().sorted_by_key(kind_of).collect_vec();
+        let (kind, (_, site, _)) = (kind_of(&arrivals[0]), walk.end(arrivals[0]));
+        let origin = self.linker.spell(site);
+        let note =
+            kind.map_or(format!("`{origin}` is not known"), |kind| format!("`{origin}` comes from {kind}"));
+        let mut trace = vec![self.hop(site, note)];
+        trace.extend(self.hops(walk, arrivals[0]));
+        trace.push(self.sink_hop(candidate.sink));
+        let sites =
+            arrivals.iter().filter(|arrival| kind_of(arrival).is_some()).map(|arrival| walk.end(*arrival).1);
+        let origins =
+            sites.unique().take(MAX_ORIGINS).map(|site| self.origin_at(site)).sorted().dedup().collect();
+        let why = format!("`{origin}` {verb} {}", self.sink_name(candidate.sink));
+        Answer { trace, origins, ..answer(Some(true), Basis::Flow, why) }
+    }
+
+    fn sink_name(&mut self, sink: Site) -> String {
+        match self.linker.op(sink) {
+            Op::Return(_) => "the response".into(),
+            _ => format!("`{}`", self.callee_name(sink)),
+        }
+    }
+
+    fn sink_hop(&mut self, sink: Site) -> Hop {
+        let note = format!("reaches {}", self.sink_name(sink));
+        self.hop(sink, note)
+    }
+
+    fn origin_at(&mut self, site: Site) -> Origin {
+        let id = Digest::of(&(self.linker.function_name(site.function), self.linker.spell(site)));
+        Origin { id: format!("{id:.16}"), place: self.linker.place(site) }
+    }
+
+    /// For a family with no flow. Passes a and c need an unsafe value in sight; b needs proof that there is none.
+    fn judge_arguments(&mut self, pass: Pass, site: Site, matched: &[Matched]) -> Answer {
+        let mut is_unknown = false;
+        for Matched { sink, .. } in matched {
+            if self.any_holds(site, &sink.unless) || !self.has_its_company(site, sink) {
+                continue;
+            }
+            let tests =
+                sink.when.0.iter().map(|(slot, likeness)| self.test(site, slot, likeness)).collect_vec();
+            let values = tests
+                .iter()
+                .map(|test| if let Match::Yes(value) = test { Some(format!("`{value}`")) } else { None });
+            if let Some(values) = values.collect::<Option<Vec<_>>>() {
+                let name = self.sink_name(site);
+                let why = if values.is_empty() {
+                    format!("{name} is unsafe as it is used")
+                } else {
+                    format!("{name} is used with {}", values.join(" and "))
+                };
+                return Answer {
+                    trace: vec![self.hop(site, why.clone())],
+                    ..answer(Some(true), Basis::Arguments, why)
+                };
+            }
+            is_unknown |= !tests.contains(&Match::No);
+        }
+        match (is_unknown, pass) {
+            (true, Pass::B) => {
+                answer(Some(true), Basis::Arguments, "nothing shows that its arguments are safe ones")
+            }
+            (true, _) => answer(Some(false), Basis::NoOrigin, "no unsafe choice is seen to reach it"),
+            (false, _) => answer(Some(false), Basis::Constant, "its arguments are safe ones"),
+        }
+    }
+}
+
+fn sources_in(slice: &Slice) -> impl Iterator<Item = SourceKind> {
+    slice
+        .nodes
+        .iter()
+        .filter_map(|node| if let Some(Leaf::Source(kind, _)) = node.leaf { Some(kind) } else { None })
+        .unique()
+}

@@ -1,0 +1,515 @@
+//! What is written into an object after it is made: by stores, by libraries, by callees and by closures.
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::calls::MAX_CALLEES;
+use super::leaves::source_for;
+use super::stack::Stack;
+use super::{Cursor, Leaf, Slicer, Via};
+use crate::facts::file::Role;
+use crate::facts::ir::{ArgKind, Call, Const, FileId, Op, Operator, Point, Value};
+use crate::facts::link::{Effort, FunctionRef, Passing, Site, Target};
+use crate::facts::path::{Path, Step};
+use crate::facts::shape::visible;
+use crate::rules::format::SourceKind;
+use crate::rules::{Applied, Meaning, Topics};
+use crate::verify::knowledge::means;
+
+/// Through how many calls an object is followed to find who writes it.
+const CALL_DEPTH: u8 = 2;
+
+/// The part of an object whose writers are sought.
+#[derive(Clone, Copy)]
+struct Sought {
+    object: Site,
+    path: Path,
+    stack: Stack,
+    /// It is certainly the object that is read, so a store can hide an earlier one.
+    is_certain: bool,
+    calls_left: u8,
+}
+
+/// One operation that writes the part sought.
+struct Write {
+    by: Site,
+    inflows: SmallVec<[Inflow; 1]>,
+    replaces: bool,
+    /// It adds to the end of a list or string, or removes the element at a position.
+    edit: Option<Edit>,
+}
+
+#[derive(Clone, Copy)]
+enum Edit {
+    Append(Value),
+    Remove(Option<usize>),
+}
+
+enum Inflow {
+    Value(Cursor, Site),
+    Source(SourceKind, Site),
+}
+
+#[derive(Default)]
+struct Found {
+    writes: Vec<Write>,
+    visited: FxHashSet<(Value, Path)>,
+}
+
+impl Slicer<'_, '_, '_> {
+    /// Follows the writes that the cursor can see. False if they hide what the object was made with.
+    pub(super) fn follow_writes(&mut self, cursor: Cursor) -> bool {
+        let Cursor { site, path, stack, at, .. } = cursor;
+        let function = self.solver.linker.function(site.function);
+        let is_this = function.receiver().is_some_and(|this| this.value == site.value);
+        let is_immutable =
+            matches!(function.body().op(site.value), Op::Concat(_) | Op::Not(_) | Op::Import(_));
+        if path.is_whole() && (is_this || is_immutable) {
+            return true;
+        }
+        let sought = Sought {
+            object: site,
+            path,
+            stack,
+            is_certain: true,
+            calls_left: CALL_DEPTH - u8::from(is_this),
+        };
+        let (writes, is_open) = self.writes_before(sought, &[at]);
+        let exit = Some(cursor.exit).filter(|_| at != Point::ANYWHERE);
+        self.link_writes(writes, Some(site), exit);
+        if is_open {
+            for reader in
+                self.with_readers(site).into_iter().skip(1).filter(|reader| reader.function != site.function)
+            {
+                let (writes, _) = self
+                    .writes_before(Sought { object: reader, calls_left: 1, ..sought }, &[Point::ANYWHERE]);
+                self.link_writes(writes, None, None);
+            }
+        }
+        is_open
+    }
+
+    /// A value, then one read in each closure that shares a variable holding it.
+    pub(super) fn with_readers(&mut self, site: Site) -> SmallVec<[Site; 1]> {
+        let mut sites = SmallVec::from_slice(&[site]);
+        for variable in self.solver.linker.body(site.function).variables_of(site.value) {
+            let mut readers = self.solver.linker.readers(site.function.file, variable);
+            readers.dedup_by_key(|reader| reader.function);
+            sites.extend(readers);
+        }
+        sites
+    }
+
+    /// `object` is what a string is being built in, if it is in the node's own function.
+    fn link_writes(&mut self, writes: Vec<Write>, object: Option<Site>, exit: Option<Point>) {
+        let made_with =
+            object.and_then(|object| self.solver.linker.call(object)).into_iter().flat_map(Call::positional);
+        let mut earlier: Vec<_> = made_with.collect();
+        for write in writes {
+            for inflow in write.inflows {
+                match inflow {
+                    Inflow::Source(kind, site) => self.end(Leaf::Source(kind, site)),
+                    Inflow::Value(cursor, by) => {
+                        let is_here = by == write.by && object.is_some();
+                        let before = if is_here && write.edit.is_some() {
+                            earlier.as_slice().into()
+                        } else {
+                            Box::default()
+                        };
+                        self.link(
+                            Cursor { exit: exit.filter(|_| is_here).unwrap_or(cursor.exit), ..cursor },
+                            Via::Write(by, before),
+                        );
+                    }
+                }
+            }
+            if let Some(Edit::Append(value)) = write.edit {
+                earlier.push(value);
+            }
+        }
+    }
+
+    /// The writes that can be seen from any of `points`, in order, and whether some path meets none that replaces.
+    fn writes_before(&mut self, sought: Sought, points: &[Point]) -> (Vec<Write>, bool) {
+        let mut found = Found::default();
+        self.find_writes(sought, &mut found);
+        if found.writes.is_empty() {
+            return (Vec::new(), true);
+        }
+        let context = self.context(Cursor {
+            site: sought.object,
+            path: sought.path,
+            at: Point::ANYWHERE,
+            exit: Point::ANYWHERE,
+            stack: sought.stack,
+        });
+        let (body, live) = (self.solver.linker.body(sought.object.function), self.solver.liveness(context));
+        let mut writes = found.writes;
+        writes.retain(|write| live.runs(body.home(write.by.value)));
+        writes.sort_by_key(|write| write.by);
+        let (mut seen, mut is_open) = (FxHashSet::default(), false);
+        for point in points {
+            let effects = writes.iter().map(|write| (body.after(write.by.value), write));
+            let (visible, reaches_entry) = visible(body, *point, effects, |write| write.replaces);
+            seen.extend(visible.iter().map(|write| write.by));
+            is_open |= reaches_entry;
+        }
+        writes.retain(|write| seen.contains(&write.by));
+        self.keep_only_the_element_read(sought, &mut writes);
+        (writes, is_open)
+    }
+
+    /// Where an empty list is edited in one straight run, each position holds one known element.
+    fn keep_only_the_element_read(&mut self, sought: Sought, writes: &mut Vec<Write>) {
+        let Some(wanted) = sought.path.first().and_then(Step::as_position) else { return };
+        let body = self.solver.linker.body(sought.object.function);
+        let starts_empty = match body.op(sought.object.value) {
+            Op::Object(entries) => entries.is_empty(),
+            Op::Call(call) => call.args.is_empty() && self.is_fresh(sought.object),
+            _ => false,
+        };
+        let follows = |earlier: Value, later: Value| {
+            let only_entry = |block: &_| {
+                Some(body.block(*block))
+                    .filter(|it| it.guard.is_none() && it.predecessors.len() == 1)
+                    .map(|it| it.predecessors[0])
+            };
+            std::iter::successors(Some(body.home(later)), only_entry).any(|block| block == body.home(earlier))
+        };
+        let mut list = Vec::new();
+        for write in writes.iter() {
+            match write.edit.filter(|_| starts_empty && follows(sought.object.value, write.by.value)) {
+                Some(Edit::Append(_)) => list.push(write.by),
+                Some(Edit::Remove(Some(position))) if position < list.len() => _ = list.remove(position),
+                // Whatever happens later, the first element stays first until something is removed.
+                None if starts_empty
+                    && wanted < list.len()
+                    && writes.iter().all(|it| matches!(it.edit, Some(Edit::Append(_)))) =>
+                {
+                    break;
+                }
+                _ => return,
+            }
+        }
+        writes.retain(|write| list.get(wanted) == Some(&write.by));
+    }
+
+    fn is_fresh(&mut self, site: Site) -> bool {
+        match self.solver.linker.op(site) {
+            Op::Object(_) => true,
+            Op::Call(call) => {
+                call.constructs || self.solver.meaning(site).is_some_and(|it| it.meaning == Meaning::Fresh)
+            }
+            _ => false,
+        }
+    }
+
+    fn find_writes(&mut self, sought: Sought, found: &mut Found) {
+        let Sought { object, path, .. } = sought;
+        let function = self.solver.linker.function(object.function);
+        let (body, shape) = (function.body(), function.shape());
+        if found.visited.len() > 48 || !found.visited.insert((shape.canonical(object.value), path)) {
+            return;
+        }
+        let is_object = |value: &Value| shape.same(*value, object.value);
+        for user in shape.users(object.value).map(|user| object.with(user)) {
+            match body.op(user.value) {
+                Op::SetAttr(target, name, value) if is_object(target) => {
+                    found.writes.extend(self.store(sought, user, Step::field(*name), None, *value))
+                }
+                Op::SetIndex(target, key, value) if is_object(target) => {
+                    let step = self.key_step(sought, *key);
+                    found.writes.extend(self.store(sought, user, step, Some(*key), *value));
+                }
+                Op::Attr(_, name) => self.find_writes_below(sought, user, Step::field(*name), found),
+                Op::Index(target, key) if is_object(target) && !path.is_whole() => {
+                    let step = self.key_step(sought, *key);
+                    self.find_writes_below(sought, user, step, found);
+                }
+                Op::Phi(_) | Op::Binary(Operator::Or, ..)
+                    if !matches!(body.op(object.value), Op::Const(_)) =>
+                {
+                    self.find_writes(Sought { object: user, is_certain: false, ..sought }, found);
+                }
+                Op::Super(_) => self.find_writes(Sought { object: user, ..sought }, found),
+                Op::Call(call)
+                    if call.receiver.iter().any(is_object) || call.values().any(|arg| is_object(&arg)) =>
+                {
+                    self.find_writes_by_call(sought, user, call, found);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn key_step(&mut self, sought: Sought, key: Value) -> Step {
+        let frame =
+            self.stacks.frame_of(sought.stack, sought.object.function).filter(|frame| !frame.is_callback);
+        self.solver.step(
+            crate::verify::constants::Context {
+                function: sought.object.function,
+                call: frame.map(|frame| frame.call),
+            },
+            key,
+        )
+    }
+
+    fn find_writes_below(&mut self, sought: Sought, part: Site, step: Step, found: &mut Found) {
+        let is_wanted =
+            !sought.path.is_whole() || matches!(self.solver.linker.op(sought.object), Op::Object(_));
+        if let Some(path) = sought.path.within(step).filter(|_| is_wanted) {
+            let is_certain = sought.is_certain && step != Step::ANY && sought.path.first() == Some(step);
+            self.find_writes(Sought { object: part, path, is_certain, ..sought }, found);
+        }
+    }
+
+    fn inflow(&mut self, sought: Sought, by: Site, value: Value, path: Path) -> Inflow {
+        Inflow::Value(self.used_by(by, value, path, sought.stack), by)
+    }
+
+    fn store(
+        &mut self,
+        sought: Sought,
+        by: Site,
+        step: Step,
+        key: Option<Value>,
+        value: Value,
+    ) -> Option<Write> {
+        let wants_keys = sought.path.first().is_none_or(Step::is_keys);
+        let parts = sought
+            .path
+            .within(step)
+            .map(|rest| (value, rest))
+            .into_iter()
+            .chain(key.filter(|_| wants_keys).map(|key| (key, Path::WHOLE)));
+        let inflows: SmallVec<_> = parts.map(|(value, path)| self.inflow(sought, by, value, path)).collect();
+        let replaces = sought.is_certain && step != Step::ANY && sought.path.first() == Some(step);
+        (!inflows.is_empty()).then_some(Write { by, inflows, replaces, edit: None })
+    }
+
+    fn find_writes_by_call(&mut self, sought: Sought, site: Site, call: &Call, found: &mut Found) {
+        let shape = self.solver.linker.function(site.function).shape();
+        let is_object = |value: Value| shape.same(value, sought.object.value);
+        let by_reference = call.args.iter().any(|arg| arg.kind == ArgKind::Reference && is_object(arg.value));
+        let topics = self.solver.topics(site.with(call.callee));
+        let may_enter = sought.calls_left > 0
+            && (by_reference
+                || !sought.path.is_whole()
+                || self.is_fresh(sought.object)
+                || sought.calls_left < CALL_DEPTH);
+        let may_select = topics.contains(Topics::MEANING) && !sought.path.is_whole();
+        if !(topics.contains(Topics::MUTATION) || by_reference || may_enter || may_select) {
+            return;
+        }
+        let targets = self.solver.linker.resolve(site.with(call.callee), Effort::LOCAL);
+        let Some(invocation) = self.solver.invocation_of(site, targets) else { return };
+        let mut write = Write { by: site, inflows: SmallVec::new(), replaces: false, edit: None };
+        for fact in invocation.facts.iter().filter(|fact| !fact.slots.is_empty()) {
+            let source = self.family.and_then(|family| source_for(fact, family));
+            let fills = source.filter(|_| fact.operands(call).iter().any(|(target, _)| is_object(*target)));
+            write.inflows.extend(fills.map(|source| Inflow::Source(source.kind, site)));
+        }
+        let functions = &invocation.callees.functions;
+        match self.solver.meaning_of(site, &invocation) {
+            Some(applied) if applied.value(0).is_some_and(is_object) => {
+                self.library_write(sought, &applied, &mut write, found)
+            }
+            None if by_reference
+                && functions.is_empty()
+                && write.inflows.is_empty()
+                && !self.reads_the_outside(&invocation) =>
+            {
+                let others =
+                    call.receiver.into_iter().chain(call.values()).filter(|value| !is_object(*value));
+                write.inflows.extend(others.map(|other| self.inflow(sought, site, other, Path::WHOLE)));
+            }
+            _ => {}
+        }
+        for callee in functions.iter().filter(|_| may_enter && functions.len() <= MAX_CALLEES) {
+            for (index, param) in self.solver.linker.function(*callee).params.iter().enumerate() {
+                let passed = self.solver.linker.passed_to(site, *callee, index);
+                if passed.iter().any(|(value, passing)| *passing == Passing::Whole && is_object(*value)) {
+                    let inner = Sought {
+                        object: callee.at(param.value),
+                        calls_left: sought.calls_left - 1,
+                        ..sought
+                    };
+                    let (writes, is_open) = self.writes_in_callee(inner, site);
+                    write.replaces = sought.is_certain && !is_open && functions.len() == 1;
+                    write.inflows.extend(writes.into_iter().flat_map(|write| write.inflows));
+                }
+            }
+        }
+        if !write.inflows.is_empty() || write.edit.is_some() {
+            found.writes.push(write);
+        }
+    }
+
+    fn writes_in_callee(&mut self, sought: Sought, call: Site) -> (Vec<Write>, bool) {
+        if !self.spend() {
+            return (Vec::new(), true);
+        }
+        let callee = sought.object.function;
+        let (function, stack) =
+            (self.solver.linker.function(callee), self.stacks.push(sought.stack, call, callee, false));
+        let exits: Vec<_> =
+            function.shape().returns.iter().map(|exit| function.body().before(*exit)).collect();
+        let (mut writes, is_open) = self.writes_before(Sought { stack, is_certain: true, ..sought }, &exits);
+        for reader in self.with_readers(sought.object).into_iter().skip(1) {
+            writes.extend(
+                self.writes_before(
+                    Sought { object: reader, stack, calls_left: 0, ..sought },
+                    &[Point::ANYWHERE],
+                )
+                .0,
+            );
+        }
+        (writes, is_open || exits.is_empty())
+    }
+
+    fn library_write(&mut self, sought: Sought, applied: &Applied, write: &mut Write, found: &mut Found) {
+        let (site, path) = (write.by, sought.path);
+        let key = applied
+            .value(1)
+            .filter(|_| matches!(applied.meaning, Meaning::Store | Meaning::Element | Meaning::Remove));
+        let step = key.map_or(Step::ANY, |key| self.key_step(sought, key));
+        let inflow_path = match applied.meaning {
+            Meaning::Element if !path.is_whole() => return self.find_writes_below(sought, site, step, found),
+            Meaning::Store => {
+                *write = applied
+                    .value(2)
+                    .and_then(|value| self.store(sought, site, step, key, value))
+                    .unwrap_or(Write { by: site, inflows: SmallVec::new(), replaces: false, edit: None });
+                None
+            }
+            Meaning::Remove => {
+                write.edit = Some(Edit::Remove(step.as_position()));
+                return;
+            }
+            Meaning::Append => {
+                let values: Vec<_> = applied.values_from(1).collect();
+                write.edit = values.first().filter(|_| values.len() == 1).map(|only| Edit::Append(*only));
+                Some(if path.first().is_some_and(Step::is_element) { path.rest() } else { Path::WHOLE })
+                    .filter(|_| !path.first().is_some_and(Step::is_keys))
+            }
+            Meaning::Merge => Some(path.reordered()),
+            Meaning::Fill => Some(Path::WHOLE),
+            _ => return,
+        };
+        for value in applied.values_from(1).filter(|_| inflow_path.is_some()) {
+            write.inflows.push(self.inflow(sought, site, value, inflow_path.unwrap_or_default()));
+        }
+        // A builder returns itself.
+        self.find_writes(Sought { object: site, ..sought }, found);
+    }
+
+    /// Follows what constructors write to the object that the call at the cursor makes.
+    pub(super) fn constructed(&mut self, cursor: Cursor, constructors: &[FunctionRef]) {
+        for constructor in constructors {
+            let Some(this) = self.solver.linker.function(*constructor).receiver() else { continue };
+            let (object, calls_left) = (constructor.at(this.value), CALL_DEPTH + 1);
+            let sought =
+                Sought { object, path: cursor.path, stack: cursor.stack, is_certain: true, calls_left };
+            let (writes, _) = self.writes_in_callee(sought, cursor.site);
+            self.link_writes(writes, None, None);
+        }
+    }
+
+    /// Follows what a class and its ancestors declare a field to start as.
+    pub(super) fn initial_values(&mut self, class: Site, path: Path) {
+        self.end(Leaf::Constant);
+        let Some(name) = path.field() else { return };
+        for ancestor in self.solver.linker.lineage(class).into_iter().filter_map(Target::site) {
+            let declared = self.solver.linker.declared_members(ancestor, name);
+            declared.into_iter().filter_map(Target::site).for_each(|value| self.jump(value, path.rest()));
+        }
+    }
+
+    pub(super) fn field_of_any_instance(&mut self, cursor: Cursor) {
+        let Some(name) = cursor.path.field() else { return };
+        let linker = &mut self.solver.linker;
+        let receivers = linker.receivers(cursor.site.function);
+        let classes = receivers.iter().filter_map(|owner| owner.site());
+        let family: Vec<_> =
+            classes.flat_map(|class| linker.lineage(class)).filter_map(Target::site).collect();
+        let mut files: Vec<_> =
+            family.iter().map(|class| class.function.file).chain([cursor.site.function.file]).collect();
+        files.sort_unstable();
+        files.dedup();
+        self.writes_to_field(&files, cursor.path, |owner| {
+            owner.site().is_some_and(|class| family.contains(&class))
+        });
+        let is_declared_only = self.edges.is_empty();
+        for class in &family {
+            let declared = self.solver.linker.declared_members(*class, name);
+            declared
+                .into_iter()
+                .filter_map(Target::site)
+                .for_each(|value| self.jump_unless_blank(value, cursor.path.rest()));
+        }
+        if is_declared_only && self.edges.is_empty() {
+            let members = self.solver.linker.members_of(&receivers, name);
+            members
+                .into_iter()
+                .filter_map(Target::site)
+                .for_each(|value| self.jump_unless_blank(value, cursor.path.rest()));
+        }
+    }
+
+    /// A field that is declared with no value and no annotation says nothing.
+    fn jump_unless_blank(&mut self, value: Site, path: Path) {
+        let body = self.solver.linker.body(value.function);
+        if *body.op(value.value) != Op::Const(Const::Null) || body.hints_of(value.value).nth(1).is_some() {
+            self.jump(value, path);
+        }
+    }
+
+    /// Follows what any file writes to a field of a module, or of an object that a framework shares.
+    pub(super) fn shared_writes(&mut self, cursor: Cursor) {
+        let Some(name) = cursor.path.field() else { return };
+        let mut owners = self.solver.linker.resolve(cursor.site, Effort::LOCAL);
+        let book = self.solver.book;
+        owners.retain(|owner| match owner {
+            Target::Api(api) => means(&book.facts(&[*api]), Meaning::Shared),
+            Target::Module(_) => true,
+            Target::Def(site) => {
+                site.function.file != cursor.site.function.file
+                    || matches!(self.solver.linker.op(*site), Op::Class(_))
+            }
+            _ => false,
+        });
+        if !owners.is_empty() {
+            let files = self.solver.linker.files_near(Role::Store.key(&name), |_| Vec::new());
+            self.writes_to_field(&files, cursor.path, |owner| owners.contains(owner));
+        }
+    }
+
+    /// Follows the writes in `files` to the field that `path` starts with, on objects that `is_owner`.
+    fn writes_to_field(&mut self, files: &[FileId], path: Path, is_owner: impl Fn(&Target) -> bool) {
+        let Some(name) = path.field() else { return };
+        let object_of = |op: &Op| match op {
+            Op::Attr(object, field) | Op::SetAttr(object, field, _) if *field == name => Some(*object),
+            _ => None,
+        };
+        let mut objects = Vec::new();
+        for (file, role) in itertools::iproduct!(files, [Role::Store, Role::Mention]) {
+            for site in self.solver.linker.sites_with(*file, role.key(&name), |_, op| object_of(op).is_some())
+            {
+                let function = self.solver.linker.function(site.function);
+                objects.extend(
+                    object_of(function.body().op(site.value))
+                        .map(|object| site.with(function.shape().canonical(object))),
+                );
+            }
+        }
+        objects.sort_unstable();
+        objects.dedup();
+        for object in objects {
+            if self.spend() && self.solver.linker.resolve(object, Effort::LOCAL).iter().any(&is_owner) {
+                let sought = Sought { object, path, stack: Stack::EMPTY, is_certain: false, calls_left: 0 };
+                let (writes, _) = self.writes_before(sought, &[Point::ANYWHERE]);
+                self.link_writes(writes, None, None);
+            }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Where the rules end a slice: at sources, sanitisers and values that hold no text.
+
+use super::{Cursor, Leaf, Slicer};
+use crate::facts::ir::{Const, Op};
+use crate::facts::link::{Effort, Site};
+use crate::finding::Family;
+use crate::rules::format::Source;
+use crate::rules::{Fact, Meaning, Says, Topics};
+use crate::verify::knowledge::{covers, means};
+
+impl Slicer<'_, '_, '_> {
+    /// For anything but a call, which is judged once its callee is known.
+    pub(super) fn ends_by_rule(&mut self, cursor: Cursor, op: &Op) -> bool {
+        let site = cursor.site;
+        if self.family.is_none() {
+            let folds =
+                cursor.path.is_whole() && self.solver.constant(self.context(cursor), site.value).is_some();
+            return folds && {
+                self.end(Leaf::Constant);
+                true
+            };
+        }
+        let facts = match op {
+            Op::Attr(..) if self.solver.topics(site).intersects(Topics::SOURCE | Topics::SANITISER) => {
+                let effort = self.solver.effort(site);
+                self.solver.facts_of(site, effort)
+            }
+            Op::Global(_) | Op::Import(_) => self.solver.facts_of(site, Effort::LOCAL),
+            // A field that a framework fills is known by its annotation.
+            Op::Const(_) if self.solver.linker.body(site.function).hints_of(site.value).next().is_some() => {
+                self.solver.facts_of(site, Effort::LOCAL)
+            }
+            _ => Default::default(),
+        };
+        let is_number = matches!(op, Op::Attr(..))
+            && self.solver.meaning(site).is_some_and(|it| it.meaning.gives_no_text());
+        if is_number {
+            self.end(Leaf::Typed);
+        }
+        is_number || self.ends_by(site, &facts)
+    }
+
+    /// Whether `facts` make the value at `site` sanitised or untrusted.
+    pub(super) fn ends_by(&mut self, site: Site, facts: &[&Fact]) -> bool {
+        let Some(family) = self.family else { return false };
+        let mut sanitisers = facts.iter().filter_map(|fact| match &fact.says {
+            Says::Sanitiser(sanitiser) if covers(&sanitiser.families, family) => Some(sanitiser),
+            _ => None,
+        });
+        if sanitisers.any(|sanitiser| self.solver.all_hold(site, &sanitiser.when)) {
+            self.end(Leaf::Sanitised);
+            return true;
+        }
+        let is_parameter = matches!(self.solver.linker.op(site), Op::Param(_));
+        let sources =
+            facts.iter().filter(|fact| fact.slots.is_empty()).filter_map(|fact| source_for(fact, family));
+        let Some(source) = sources
+            .min_by_key(|source| source.kind)
+            .filter(|_| !is_parameter || !means(facts, Meaning::Opaque))
+        else {
+            return false;
+        };
+        let leaf =
+            if self.is_typed_by_route(site, source) { Leaf::Typed } else { Leaf::Source(source.kind, site) };
+        self.end(leaf);
+        // Stored data may have been stored by this very program, from a request.
+        source.kind < crate::rules::format::SourceKind::Stored || leaf == Leaf::Typed
+    }
+
+    fn is_typed_by_route(&mut self, site: Site, source: &Source) -> bool {
+        let linker = &mut self.solver.linker;
+        let (Op::Param(index), false) = (linker.op(site), source.typed_by.is_empty()) else { return false };
+        let (function, definition) = (linker.function(site.function), linker.definition_of(site.function));
+        let name = function.params[*index as usize].name;
+        let decorators = function.annotations.iter().map(|annotation| definition.with(*annotation));
+        let registrations: Vec<_> =
+            decorators.chain(linker.uses(definition).handed.iter().copied()).collect();
+        registrations.into_iter().any(|registration| {
+            let route = linker.call(registration).and_then(|call| call.positional().next());
+            let Some(Op::Const(Const::Text(route))) = route.map(|route| linker.op(registration.with(route)))
+            else {
+                return false;
+            };
+            source.typed_by.iter().any(|marker| route.contains(&marker.replace("NAME", &name)))
+        })
+    }
+}
+
+pub(super) fn source_for(fact: &Fact, family: Family) -> Option<&Source> {
+    match &fact.says {
+        Says::Source(source) if covers(&source.families, family) && !source.except.contains(&family) => {
+            Some(source)
+        }
+        _ => None,
+    }
+}

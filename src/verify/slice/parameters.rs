@@ -1,0 +1,163 @@
+//! One step back from a parameter: to the caller on the stack, or else to every caller and callback.
+
+use ustr::ustr;
+
+use super::stack::Stack;
+use super::{Cursor, Leaf, Slicer, Via};
+use crate::facts::file::ParamKind;
+use crate::facts::ir::Op;
+use crate::facts::link::{Effort, Passing, Site};
+use crate::facts::path::{Path, Step};
+use crate::rules::Meaning;
+use crate::rules::format::SourceKind;
+use crate::verify::constants::Context;
+
+impl Slicer<'_, '_, '_> {
+    pub(super) fn parameter(&mut self, cursor: Cursor, index: usize) {
+        let (at, function) = (cursor.site.function, self.solver.linker.function(cursor.site.function));
+        let is_receiver = function.params[index].kind == ParamKind::Receiver;
+        let position = index.saturating_sub(function.receiver().iter().count());
+        match self.stacks.frame_of(cursor.stack, at) {
+            Some(frame) if !frame.is_callback => {
+                self.argument(cursor, index, frame.call, frame.below);
+                if frame.call.function == at {
+                    // A recursive call stands for any number of them.
+                    self.argument(cursor, index, frame.call, cursor.stack);
+                }
+            }
+            _ if is_receiver => self.receiver(cursor, index),
+            _ if self.is_source(cursor.site, position) => {}
+            Some(frame) => self.callback_input(frame.call, position, cursor.path, frame.below),
+            None => self.any_caller(cursor, index, position),
+        }
+    }
+
+    fn is_source(&mut self, param: Site, position: usize) -> bool {
+        let linker = &mut self.solver.linker;
+        let mut names = linker.resolve(param, Effort::LOCAL);
+        for registrar in linker.registrars(param.function, true) {
+            names.extend(linker.api_member(registrar, ustr(&format!("${position}"))));
+        }
+        let facts = self.solver.book.facts(&names.iter().filter_map(|name| name.api()).collect::<Vec<_>>());
+        self.ends_by(param, &facts)
+    }
+
+    fn any_caller(&mut self, cursor: Cursor, index: usize, position: usize) {
+        let at = cursor.site.function;
+        let definition = self.solver.linker.definition_of(at);
+        let (uses, callers) = (self.solver.linker.uses(definition), self.solver.linker.callers(at));
+        self.is_cut |= uses.is_cut;
+        if callers.iter().all(|call| call.function == at) || !uses.handed.is_empty() {
+            self.end(Leaf::Open);
+        }
+        if self.family.is_some() && self.solver.linker.is_published(at) {
+            self.end(Leaf::Source(SourceKind::Library, cursor.site));
+        }
+        let is_judged_elsewhere = self.judged_at_callers == Some(cursor.site);
+        for call in callers.into_iter().filter(|call| !is_judged_elsewhere || call.function == at) {
+            self.if_it_runs(cursor, index, call);
+        }
+        for call in &uses.handed {
+            self.callback_input(*call, position, cursor.path, cursor.stack);
+        }
+    }
+
+    /// Follows a caller's argument, unless the call is dead, or its other arguments turn the flow aside.
+    fn if_it_runs(&mut self, cursor: Cursor, index: usize, call: Site) {
+        let home = self.solver.linker.body(call.function).home(call.value);
+        let under_call = Context { function: cursor.site.function, call: Some(call) };
+        if self.spend()
+            && self.solver.liveness(call.function.into()).runs(home)
+            && self.solver.liveness(under_call).reaches(cursor.exit)
+        {
+            self.argument(cursor, index, call, cursor.stack);
+        }
+    }
+
+    fn argument(&mut self, cursor: Cursor, index: usize, call: Site, stack: Stack) {
+        let (at, path) = (cursor.site.function, cursor.path);
+        let passed = self.solver.linker.passed_to(call, at, index);
+        if passed.is_empty() {
+            match self.solver.linker.function(at).params[index].default {
+                Some(default) => self.follow(cursor, default, path, Via::Copy),
+                None => self.end(Leaf::Constant),
+            }
+        }
+        for (value, passing) in passed {
+            let path = match passing {
+                Passing::Whole => Some(path),
+                Passing::AsItem(position) => path.within(Step::position(position)),
+                Passing::AsField(name) => path.within(Step::field(name)),
+                Passing::FromItems => Some(path.below(Step::ANY)),
+                Passing::FromField(name) => Some(path.below(Step::field(name))),
+            };
+            if let Some(path) = path {
+                let argument = self.used_by(call, value, path, stack);
+                self.link(argument, Via::Argument(call));
+            }
+        }
+    }
+
+    /// A field of `this`. Where every caller has just built the object, its history is known. Otherwise the
+    /// field may hold whatever the class writes to it.
+    fn receiver(&mut self, cursor: Cursor, index: usize) {
+        if cursor.path.is_whole() {
+            return self.end(Leaf::Open);
+        }
+        let callers = self.solver.linker.callers(cursor.site.function);
+        let is_built_there = |slicer: &mut Self, call: &Site| {
+            let receiver = slicer.solver.linker.call(*call).and_then(|it| it.receiver);
+            receiver
+                .is_some_and(|receiver| !slicer.solver.linker.callees(call.with(receiver)).classes.is_empty())
+        };
+        if callers.is_empty() || !callers.iter().all(|call| is_built_there(self, call)) {
+            self.field_of_any_instance(cursor);
+        }
+        let is_written_by_class = !self.edges.is_empty();
+        if !is_written_by_class {
+            self.end(Leaf::Open);
+        }
+        for call in callers {
+            let receiver = self.solver.linker.call(call).and_then(|it| it.receiver).map(|it| call.with(it));
+            let own = self.solver.linker.function(call.function).receiver().map(|own| call.with(own.value));
+            // Another method of the same object would only find the same writes again.
+            if receiver.is_some() && (receiver != own || !is_written_by_class) {
+                self.if_it_runs(cursor, index, call);
+            }
+        }
+    }
+
+    /// What the library call at `call` gives to its callback's parameter at `position`.
+    fn callback_input(&mut self, call: Site, position: usize, path: Path, stack: Stack) {
+        let Some(invocation) = self.solver.invocation(call) else { return };
+        let applied = self.solver.meaning_of(call, &invocation);
+        let (element, keys) = (path.below(Step::ANY), Path::WHOLE.below(Step::keys()));
+        let first = |path| applied.as_ref().and_then(|applied| applied.value(0)).map(|value| (value, path));
+        let inputs: Vec<_> = match (applied.as_ref().map(|applied| applied.meaning), position) {
+            _ if self.reads_the_outside(&invocation) => Vec::new(),
+            (Some(Meaning::Each | Meaning::Map | Meaning::Any | Meaning::All), 0)
+            | (Some(Meaning::Reduce), 1) => first(element).into_iter().collect(),
+            (Some(Meaning::EachEntry), _) => [first(element), first(keys)].into_iter().flatten().collect(),
+            (Some(Meaning::Reduce), 0) => {
+                applied.iter().flat_map(|applied| applied.value(2)).map(|start| (start, path)).collect()
+            }
+            (Some(Meaning::Then), 0) => first(path).into_iter().collect(),
+            (Some(Meaning::Replace | Meaning::ReplaceFirst | Meaning::Lookup), _) => {
+                first(Path::WHOLE).into_iter().collect()
+            }
+            (Some(_), _) => Vec::new(),
+            (None, _) => {
+                let body = self.solver.linker.body(call.function);
+                let operands = invocation.call.receiver.into_iter().chain(invocation.call.values());
+                operands
+                    .filter(|value| !matches!(body.op(*value), Op::Function(_) | Op::Const(_)))
+                    .map(|value| (value, Path::WHOLE))
+                    .collect()
+            }
+        };
+        for (value, path) in inputs {
+            let input = self.used_by(call, value, path, stack);
+            self.link(input, Via::Argument(call));
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Chains of calls, interned so that a cursor holds one as a number.
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use crate::facts::link::{FunctionRef, Site};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Stack(u32);
+
+impl Stack {
+    /// Any caller may be the one.
+    pub const EMPTY: Self = Self(0);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub call: Site,
+    pub callee: FunctionRef,
+    /// The call is of a library, which calls `callee` back.
+    pub is_callback: bool,
+    pub below: Stack,
+}
+
+#[derive(Default)]
+pub struct Stacks(IndexSet<Frame, FxBuildHasher>);
+
+impl Stacks {
+    fn frames(&self, stack: Stack) -> impl Iterator<Item = (Stack, Frame)> {
+        let top = |stack: Stack| Some((stack, self.0[stack.0.checked_sub(1)? as usize]));
+        std::iter::successors(top(stack), move |(_, frame)| top(frame.below))
+    }
+
+    /// A call that is on the stack already is not pushed again, which closes a recursion.
+    pub fn push(&mut self, below: Stack, call: Site, callee: FunctionRef, is_callback: bool) -> Stack {
+        let earlier = self
+            .frames(below)
+            .find(|(_, frame)| (frame.call, frame.callee) == (call, callee))
+            .map(|(stack, _)| stack);
+        earlier.unwrap_or_else(|| {
+            Stack(self.0.insert_full(Frame { call, callee, is_callback, below }).0 as u32 + 1)
+        })
+    }
+
+    pub fn depth(&self, stack: Stack) -> usize {
+        self.frames(stack).count()
+    }
+
+    /// The latest call of `function`. It is not on top when a closure of its own is running.
+    pub fn frame_of(&self, stack: Stack, function: FunctionRef) -> Option<Frame> {
+        self.frames(stack).map(|(_, frame)| frame).find(|frame| frame.callee == function)
+    }
+}

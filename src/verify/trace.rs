@@ -1,0 +1,148 @@
+//! Walks a slice from the sink to the leaves that a pass asks about, and tells the way as hops.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
+
+use super::Solver;
+use super::defence::{Known, Proof};
+use super::slice::{Leaf, Slice, Via};
+use crate::facts::link::Site;
+use crate::finding::{Family, Hop};
+
+/// How many different proofs, on average, a walk may bring to each node.
+const PROOFS_PER_NODE: usize = 6;
+
+/// Which flows a walk is after.
+#[derive(Clone, Copy)]
+pub struct Question<'q> {
+    pub family: Family,
+    pub wants: &'q dyn Fn(Leaf) -> bool,
+    /// A flow ends where the project's own checks or escaping make it harmless.
+    pub heeds_defences: bool,
+    pub is_one_enough: bool,
+}
+
+pub struct Walk<'s> {
+    slice: &'s Slice,
+    /// Each node with what is known on arriving, and the state and edge that led there.
+    states: IndexMap<(usize, Proof), Option<(usize, &'s Via)>, FxBuildHasher>,
+    /// The states at wanted leaves, nearest first.
+    pub arrivals: Vec<usize>,
+    /// The first defence that ended a flow.
+    pub defence: Option<Site>,
+    pub is_cut: bool,
+}
+
+impl Walk<'_> {
+    /// The leaf of an arrival, where it is, and what was known on the way.
+    pub fn end(&self, arrival: usize) -> (Option<Leaf>, Site, Proof) {
+        let (&(node, proof), _) = self.states.get_index(arrival).expect("arrivals are states");
+        let node = &self.slice.nodes[node];
+        let site = if let Some(Leaf::Source(_, site)) = node.leaf { site } else { node.cursor.site };
+        (node.leaf, site, proof)
+    }
+}
+
+impl Solver<'_, '_> {
+    pub fn walk<'s>(&mut self, slice: &'s Slice, question: Question) -> Walk<'s> {
+        let Question { family, wants, heeds_defences, is_one_enough } = question;
+        let leads_there = leading_to(slice, wants);
+        let states = (0..slice.roots)
+            .filter(|root| leads_there[*root])
+            .map(|root| ((root, Proof::NONE), None))
+            .collect();
+        let mut walk = Walk { slice, states, arrivals: Vec::new(), defence: None, is_cut: slice.is_cut };
+        let mut checks = vec![None; slice.nodes.len()];
+        for state in 0..slice.nodes.len() * PROOFS_PER_NODE {
+            let Some((&(index, mut proof), _)) = walk.states.get_index(state) else { return walk };
+            let node = &slice.nodes[index];
+            if heeds_defences {
+                let cursor = node.cursor;
+                let check = || {
+                    self.checked(
+                        family,
+                        node.context,
+                        cursor.site.value,
+                        cursor.path,
+                        [cursor.at, cursor.exit],
+                    )
+                };
+                let (checked, witness) = *checks[index].get_or_insert_with(check);
+                // What was checked before decoding says nothing of the characters after it.
+                proof = proof.and(if proof.has(Known::DECODED) {
+                    checked.only(Known::SAFE | Known::EXACT)
+                } else {
+                    checked
+                });
+                if proof.suffices(family) {
+                    walk.defence.get_or_insert(witness.unwrap_or(cursor.site));
+                    continue;
+                }
+            }
+            if node.leaf.is_some_and(wants) {
+                walk.arrivals.push(state);
+                if is_one_enough {
+                    return walk;
+                }
+            }
+            for edge in node.edges.iter().filter(|edge| leads_there[edge.to]) {
+                let proof =
+                    if heeds_defences { self.transfer(family, proof, node, &edge.via) } else { proof };
+                if proof.suffices(family) {
+                    walk.defence.get_or_insert(node.cursor.site);
+                } else {
+                    walk.states.entry((edge.to, proof)).or_insert(Some((state, &edge.via)));
+                }
+            }
+        }
+        walk.is_cut |= walk.states.len() > slice.nodes.len() * PROOFS_PER_NODE;
+        walk
+    }
+
+    /// The hops after the origin and before the sink.
+    pub fn hops(&mut self, walk: &Walk, arrival: usize) -> Vec<Hop> {
+        let steps = std::iter::successors(walk.states[arrival], |(state, _)| walk.states[*state]);
+        let hop = |(state, via): (usize, &Via)| {
+            let user = walk.slice.nodes[walk.states.get_index(state)?.0.0].cursor.site;
+            let (site, note) = match via {
+                Via::After(_) | Via::Placeholder { .. } => (user, "put into a string".into()),
+                Via::Argument(call) => (*call, format!("passed to `{}`", self.callee_name(*call))),
+                Via::Result(exit) => {
+                    (*exit, format!("returned by `{}`", self.linker.function_name(exit.function)))
+                }
+                Via::Write(write, _) => (*write, format!("stored by `{}`", self.callee_name(*write))),
+                Via::Copy | Via::Operand(_) => return None,
+            };
+            Some(self.hop(site, note))
+        };
+        steps
+            .filter_map(hop)
+            .dedup_by(|one, other| (one.place.line, &one.note) == (other.place.line, &other.note))
+            .collect()
+    }
+
+    pub fn callee_name(&mut self, site: Site) -> String {
+        let callee = self.linker.call(site).map_or(site, |call| site.with(call.callee));
+        self.linker.spell(callee)
+    }
+
+    pub fn hop(&mut self, site: Site, note: String) -> Hop {
+        Hop { place: self.linker.place(site), function: self.linker.function_name(site.function), note }
+    }
+}
+
+/// For each node, whether a wanted leaf can be reached from it.
+fn leading_to(slice: &Slice, wants: &dyn Fn(Leaf) -> bool) -> Vec<bool> {
+    let mut leads: Vec<_> = slice.nodes.iter().map(|node| node.leaf.is_some_and(wants)).collect();
+    // Most edges lead to later nodes, so a few sweeps from the end settle it.
+    let mut has_changed = leads.contains(&true);
+    while std::mem::take(&mut has_changed) {
+        for (index, node) in slice.nodes.iter().enumerate().rev() {
+            if !leads[index] && node.edges.iter().any(|edge| leads[edge.to]) {
+                (leads[index], has_changed) = (true, true);
+            }
+        }
+    }
+    leads
+}
