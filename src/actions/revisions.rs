@@ -58,7 +58,7 @@ pub fn observe_one(step: &Step, key: &mut Key, case: &Case, role: Role) -> Resul
 pub fn open(step: &Step, case: &Case, role: Role) -> Result<Arc<Revision>> {
     step.shared(Digest::of(&(&case.id, role)), || {
         let analysis = &step.project.analysis;
-        let scope = Scope::new(&analysis.exclude, false, case.path.as_deref().unwrap_or(""))
+        let scope = Scope::new(&analysis.exclude, analysis.include_all, case.path.as_deref().unwrap_or(""))
             .or_input(|| "cannot use `analysis.exclude`")?;
         let revision = Revision::new(tree(&Store::new(step.cache_dir, step.dry_run), case, role)?, scope);
         // Settles a folder's files now; a pin's cannot change.

@@ -129,6 +129,7 @@ fn history(folder: &Utf8Path) -> Option<Result<String>> {
 
 fn memory(project: &Project) -> Result<String> {
     let store = delivery::open(project)?;
+    store.probe()?;
     let index = store.committed()?.index()?;
     Ok(format!("{store}, with {}", counted(index.iter().map(|delivery| delivery.rows).sum(), "row")))
 }

@@ -14,6 +14,7 @@ mod progress;
 mod scan;
 mod scoreboard;
 mod status;
+mod status_page;
 mod upkeep;
 mod watch;
 

@@ -6,11 +6,12 @@ use camino::Utf8PathBuf;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::build::{DEFAULT_FILE, Vars};
-use super::print;
-use crate::engine::{Row, Run, Runs, State};
+use super::build::{DEFAULT_FILE, EngineFlags, Vars};
+use super::progress::{Progress, Voice};
+use super::{print, status_page};
+use crate::engine::{self, Request, Row, Run, Runs, State};
 use crate::error::{Exit, Result};
-use crate::graph::Source;
+use crate::graph::{Graph, Source};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,6 +31,8 @@ pub struct Args {
 enum Format {
     Text,
     Json,
+    /// A page that draws the graph
+    Html,
 }
 
 impl Args {
@@ -41,7 +44,9 @@ impl Args {
         }
         let (run, mut buffer) = (runs.find(&self.run)?, Vec::new());
         let rows = run.rows(&runs.manifest(&run, &mut buffer)?);
+        let graph = matches!(self.format, Format::Html).then(|| graph(&source, &self.vars)).transpose()?;
         print(|out| match self.format {
+            Format::Html => status_page::write(&run, &rows, &graph.unwrap_or_default(), out),
             Format::Text => table(&run, &rows, out),
             Format::Json => writeln!(
                 out,
@@ -51,6 +56,12 @@ impl Args {
         })?;
         Ok(Exit::Done)
     }
+}
+
+/// The graph as it is now, for its edges.
+fn graph(source: &Source, vars: &Vars) -> Result<Graph> {
+    let last = |request: Request| engine::last(&Request { sets: &vars.sets, ..request });
+    Ok(EngineFlags::default().request(source, &Progress::new(Voice::Silent), last)?.graph)
 }
 
 fn table(run: &Run, rows: &[Row], out: &mut dyn Write) -> io::Result<()> {

@@ -10,10 +10,14 @@ use serde::Serialize;
 use super::{Finding, Report, counted, summary};
 use crate::finding::RuleStatus;
 
-/// The templates of all pages. Whatever they are given is escaped.
+/// Fills a template that extends `page.html`. Whatever it is given is escaped.
 pub fn render(page: &'static str, context: minijinja::Value, out: &mut dyn Write) -> io::Result<()> {
     let mut environment = Environment::new();
     environment.add_filter("counted", |count: usize, noun: &str| counted(count, noun));
+    environment.add_filter("dollars", |usd: f64| format!("${usd:.2}"));
+    environment.add_filter("duration", |seconds: f64| {
+        if seconds < 1.0 { format!("{:.0} ms", seconds * 1e3) } else { format!("{seconds:.1} s") }
+    });
     environment.add_template("page.html", include_str!("templates/page.html")).map_err(io::Error::other)?;
     let html = environment.render_named_str("content.html", page, context).map_err(io::Error::other)?;
     writeln!(out, "{html}")

@@ -95,8 +95,12 @@ impl Args {
     }
 
     fn analysis(&self, subject: &Subject) -> Result<Analysis> {
-        let file = self.config.clone().or_else(|| subject.settings_file());
-        let mut analysis = file.map(|file| graph::load_analysis(&file)).transpose()?.unwrap_or_default();
+        let mut analysis = match (&self.config, subject.settings_file()) {
+            (Some(file), _) => graph::load_config(file)?,
+            (None, Some(file)) => graph::load_analysis(&file)?,
+            (None, None) => Analysis::default(),
+        };
+        analysis.include_all = self.include_all;
         analysis.rules.extend(existing(&self.rules)?);
         Ok(analysis)
     }
@@ -126,7 +130,7 @@ impl Args {
             self.output.as_ref().and_then(|file| clap::ValueEnum::from_str(file.extension()?, true).ok());
         let format = self.format.or(by_extension).unwrap_or(Format::Text);
         if format == Format::Sarif {
-            report::sarif_cuts(report).iter().for_each(|cut| anstream::eprintln!("warning: {cut}"));
+            report::sarif_cuts(report).iter().for_each(|cut| super::tell(format_args!("warning: {cut}\n")));
         }
         let Some(file) = &self.output else { return super::print(|out| report.write(format, out)) };
         let folder = file.parent().map_or(Ok(()), fs::create_dir_all);
