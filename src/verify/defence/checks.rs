@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::proof::Proof;
 use crate::facts::grow_stack;
-use crate::facts::ir::{BlockId, Body, Op, Point, Value};
+use crate::facts::ir::{Block, BlockId, Body, Op, Point, Value};
 use crate::facts::link::{FunctionRef, Site};
 use crate::facts::path::{Path, Step};
 use crate::facts::shape::Shape;
@@ -36,8 +36,6 @@ pub(super) struct Checker<'s, 'a, 'p> {
     /// The calls among them, in order.
     calls: Vec<Value>,
     at_end: FxHashMap<BlockId, Proof>,
-    /// What a loop proves by the time that it has gone round.
-    carried: FxHashMap<BlockId, Proof>,
     stopped: FxHashMap<BlockId, bool>,
     /// The latest check that proved something.
     witness: Option<Value>,
@@ -79,7 +77,7 @@ impl Solver<'_, '_> {
 impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
     fn without_subject(solver: &'s mut Solver<'a, 'p>, family: Family, context: Context, depth: u8) -> Self {
         let (function, live) = (solver.linker.function(context.function), solver.liveness(context));
-        let (subjects, derived, calls, at_end, carried, stopped) = Default::default();
+        let (subjects, derived, calls, at_end, stopped) = Default::default();
         let (body, shape) = (function.body(), function.shape());
         Self {
             solver,
@@ -93,7 +91,6 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
             derived,
             calls,
             at_end,
-            carried,
             stopped,
             witness: None,
         }
@@ -240,22 +237,24 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
             let proved = self.implied(condition, truth);
             self.witnessed(condition, proved)
         });
-        let (back, forward): (SmallVec<[_; 2]>, SmallVec<[_; 2]>) =
-            block.predecessors.iter().copied().partition(|from| *from >= id);
-        let entry = guard.and(self.on_every_edge(&forward));
-        if back.is_empty() || id <= first {
-            return entry;
-        }
-        // A loop that checks each element has checked the whole by its end.
-        if !self.carried.contains_key(&id) {
-            self.carried.insert(id, Proof::NONE);
-            let before = self.at_end.clone();
-            self.at_end.remove(&id);
-            let carried = self.on_every_edge(&back);
-            self.at_end = before;
-            self.carried.insert(id, carried);
-        }
-        entry.and(self.carried[&id])
+        let forward: SmallVec<[_; 2]> =
+            block.predecessors.iter().copied().filter(|from| *from < id).collect();
+        // A loop that checks each element has checked the whole once it runs out.
+        let turns = self.loop_that_ends_at(id).filter(|(header, _)| *header > first).map(|(_, turns)| turns);
+        guard.and(self.on_every_edge(&forward)).and(self.on_every_edge(turns.unwrap_or_default()))
+    }
+
+    /// The header and back edge of the loop whose failed test leads to `exit`.
+    fn loop_that_ends_at(&self, exit: BlockId) -> Option<(BlockId, &'p [BlockId])> {
+        let (body, block) = (self.body, self.body.block(exit));
+        let fork = block.predecessors.first().copied().filter(|_| matches!(block.guard, Some((_, false))));
+        let straight_back = |id: &BlockId| match body.block(*id) {
+            Block { predecessors, guard: None } if predecessors.len() == 1 => Some(predecessors[0]),
+            _ => None,
+        };
+        let header = std::iter::successors(fork, straight_back).last()?;
+        let turns = body.block(header).predecessors.get(1..)?;
+        turns.first().is_some_and(|from| *from > exit).then_some((header, turns))
     }
 
     fn on_every_edge(&mut self, from: &[BlockId]) -> Proof {
