@@ -1,0 +1,108 @@
+# The DOM, jQuery, React, Angular, Vue and Electron.
+language: javascript
+
+aliases:
+  window: ["{globalThis,self,top,parent,global}", "?.{window,$window}"]
+  document: [window.document, "?.{document,doc}", ~.ownerDocument]
+  location: ["{window,document}.location"]
+  jQuery: ["{$,jquery,Zepto,cash-dom}", "window.{$,jQuery}", "?.{$,jQuery,$*}", angular.element]
+  eval: [window.eval]
+  fetch: [window.fetch]
+  localStorage: [sessionStorage, "window.{localStorage,sessionStorage}"]
+
+meanings:
+  same:
+    - react.{useCallback,memo,forwardRef}(0)
+    - "{mobx-react,mobx-react-lite}.observer(0)"
+  opaque:
+    - ~.{getElementById,getElementsByClassName,getElementsByTagName,querySelector,querySelectorAll}
+
+sources:
+  - kind: browser
+    families: [xss, code, redirect, prototype]
+    api:
+      - location.{hash,search}
+      - document.referrer
+      - window.name
+      - "{react-router,react-router-dom,next,vue-router,remix-run}.**.{useParams,useSearchParams}"
+      - "{react-router,react-router-dom}.useLocation.{search,hash}"
+      - next.router.useRouter.query
+      - vue-router.useRoute.{query,params,hash}
+      - ~.$route.{query,params,hash}
+      - ~.$location.{search,hash}
+      - angular.router.ActivatedRoute.**.{params,queryParams,paramMap,queryParamMap,fragment}
+  # Going to the page's own address is no redirect.
+  - kind: browser
+    families: [xss, code, prototype]
+    api: ["location.{href,pathname,toString}", "document.{URL,documentURI,baseURI}"]
+  - kind: browser
+    families: [xss, code, redirect, prototype]
+    api: [window.addEventListener.message.$0.data, addEventListener.message.$0.data]
+  # Text that a page shows or takes safely is no longer safe when it is written back as markup.
+  - kind: stored
+    families: [xss]
+    api:
+      - ~.{textContent,innerText}
+      - jQuery.**.{val,text}
+      - document.**.{getElementById,querySelector}.value
+      - document.cookie
+      - ?.{e,ev,evt,event}.{target,currentTarget}.value
+
+sanitisers:
+  # What the DOM serialises is escaped.
+  - families: [xss]
+    api: ["~.{innerHTML,outerHTML}", "document.{createTextNode,createElement}"]
+
+rules:
+  - id: javascript.xss.dom
+    family: xss
+    sinks:
+      - ~.{innerHTML,outerHTML,srcdoc}=
+      - ~.insertAdjacentHTML(1)
+      - ~.{createContextualFragment,setHTMLUnsafe}
+      - document.{write,writeln}(0..)
+    bad: ["document.body.innerHTML = 'Hello, ' + location.hash;"]
+    good: ["document.body.textContent = 'Hello, ' + location.hash;"]
+  - id: javascript.xss.jquery
+    family: xss
+    sinks:
+      - jQuery.**.{html,append,prepend,before,after,replaceWith,wrap,wrapAll,wrapInner,parseHTML}(0.<text>)
+      - ?.**.html(0.<text>)
+      - d3.**.html(0.<text>)
+      - api: [jQuery(0.<text>)]
+        when: {"0": '\s*<.*'}
+    bad: ["$('#out').html(decodeURIComponent(location.search));"]
+    good: ["$('#out').text(decodeURIComponent(location.search));"]
+  - id: javascript.xss.component
+    family: xss
+    sinks:
+      - jsx.*.dangerouslySetInnerHTML=(0.__html)
+      - "{react,preact}.{createElement,h}(1.dangerouslySetInnerHTML.__html)"
+      - jsx.iframe.srcDoc=
+      - ~.{bypassSecurityTrustHtml,bypassSecurityTrustScript,bypassSecurityTrustUrl,bypassSecurityTrustResourceUrl}
+      - ~.$sce.{trustAsHtml,trustAsJs}
+      - vue.h(1.innerHTML)
+      - "{lit,lit-html}.**.unsafeHTML"
+      - ember.**.htmlSafe
+      - "{html-react-parser,react-html-parser}"
+    bad: ["export const Note = () => <p dangerouslySetInnerHTML={{ __html: location.hash }} />;"]
+    good: ["export const Note = () => <p>{location.hash}</p>;"]
+  - id: javascript.redirect.location
+    family: redirect
+    sinks:
+      - "{window,document}.location="
+      - location.{href=,assign,replace}
+      - window.open
+      - electron.shell.openExternal
+    bad: ["location.href = new URLSearchParams(location.search).get('next');"]
+    good: ["location.href = '/search' + location.search;"]
+  - id: javascript.code.browser
+    family: code
+    sinks:
+      - ~.executeJavaScript
+      - ~.{$compile,$eval}(0.<text>)
+      - vue.compile
+      - api: ["{setTimeout,setInterval}", "window.{setTimeout,setInterval}"]
+        when: {"0": '[\w.]+\(.*'}
+    bad: ["setTimeout('show(' + location.hash + ')', 10);"]
+    good: ["setTimeout(() => show(location.hash), 10);"]
