@@ -34,7 +34,7 @@ impl FromStr for Slot {
                 return Ok((Choice::From(first), Path::WHOLE));
             }
             let is_name = |name: &str| {
-                !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_$<>*".contains(c))
+                !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_$<>*-".contains(c))
             };
             if !text.split('.').all(is_name) {
                 return Err(format!(
