@@ -12,6 +12,7 @@ pub mod error;
 pub mod facts;
 pub mod finding;
 pub mod graph;
+pub mod import;
 pub mod improve;
 pub mod language;
 pub mod memory;

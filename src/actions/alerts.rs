@@ -16,7 +16,7 @@ use crate::engine::{Action, Key, Outcome, Scope, Step};
 use crate::error::{Context, Result};
 use crate::finding::{Alert, Alerts, Family, RuleInfo};
 use crate::graph::Project;
-use crate::report::import::{self, Imported};
+use crate::import::{self, Imported};
 use crate::rules::{Rules, family_info};
 use crate::verify::assign_ids;
 

@@ -15,9 +15,9 @@ use crate::code::Code;
 use crate::engine::{Action, Key, Outcome, Output, Step};
 use crate::error::{Context, Error, Result};
 use crate::finding::Place;
+use crate::import::{self, Imported};
 use crate::improve::case::ScoredCase;
 use crate::improve::{foreign, measure};
-use crate::report::import::{self, Imported};
 
 pub const SUMMARY: &str = "measure.json";
 pub const CASES: &str = "cases.json";

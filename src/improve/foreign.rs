@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::agreement::{Judged, Passes, Verdicts};
 use crate::digest::Digest;
 use crate::finding::{Alert, Answer, Basis, Hop, Place, RuleInfo, RuleStatus, Verdict};
-use crate::report::import::Imported;
+use crate::import::Imported;
 
 /// Takes the scanner at its word: every result of a known family is agreed.
 /// `function_at` names the function around a place, which SARIF rarely does.

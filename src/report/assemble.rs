@@ -2,12 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::baseline::{self, Novelty};
+use itertools::Itertools;
+
+use super::baseline;
 use super::excerpt::Sources;
+use super::fold::fold;
 use super::suppress::Suppressions;
 use super::{Changes, Coverage, Final, Finding, Hidden, Report, Show, Step, Suppressed, Unused};
 use crate::agreement::{Judged, Verdicts};
-use crate::finding::{Basis, Hop, Pass, RuleStatus, SkipReason, Skipped, Verdict};
+use crate::finding::{Basis, Hop, Pass, Place, RuleStatus, SkipReason, Skipped, Verdict};
 use crate::scope::{Revision, is_within};
 use crate::settings::Dismissal;
 use crate::source;
@@ -47,11 +50,11 @@ impl Report {
             suppressed: sorted.suppressed.iter().map(|(judged, by)| suppressed(judged, by)).collect(),
             unused_suppressions: sorted.unused.clone(),
             coverage: coverage(now, options)?,
-            findings: now.findings(&sorted.shown, options)?,
             ..Self::default()
         };
-        if let Some((name, then)) = baseline {
-            report.compare(name, (now, &sorted), then, options)?;
+        match baseline {
+            Some((name, then)) => report.compare(name, (now, &sorted), then, options)?,
+            None => report.findings = now.findings(&sorted.shown, options)?,
         }
         let named: BTreeSet<&String> = report.present().map(|finding| &finding.rule).collect();
         let rules = named.into_iter().map(|rule| (rule.clone(), now.verdicts.rules[rule].clone())).collect();
@@ -69,23 +72,15 @@ impl Report {
         let before = Sorted::new(then.verdicts, options);
         let mut changes = Changes { revision: name.to_owned(), ..Changes::default() };
 
-        let novelties = baseline::compare(&before.anywhere, &after.shown);
-        for (mut finding, novelty) in std::mem::take(&mut self.findings).into_iter().zip(novelties) {
-            match novelty {
-                Novelty::Unchanged => changes.unchanged.push(finding),
-                Novelty::New => self.findings.push(finding),
-                Novelty::FurtherSources(places) => {
-                    let sources = Sources::read(now.revision, places.iter().copied())?;
-                    let note = || "a new untrusted input".to_owned();
-                    let hops = places.iter().map(|&place| Hop {
-                        place: place.clone(),
-                        function: <_>::default(),
-                        note: note(),
-                    });
-                    finding.new_sources = hops.map(|hop| step(&hop, &sources)).collect();
-                    self.findings.push(finding);
-                }
-            }
+        let baseline::Comparison { new, unchanged, further_sources } =
+            baseline::compare(&before.anywhere, &after.shown);
+        changes.unchanged = now.findings(&unchanged, options)?;
+        self.findings = now.findings(&new, options)?;
+        let sources = Sources::read(now.revision, further_sources.values().flatten().copied())?;
+        for finding in &mut self.findings {
+            let places = further_sources.get(finding.id.as_str()).into_iter().flatten();
+            finding.new_sources =
+                places.map(|place| step(place, "", "a new untrusted input", &sources)).collect();
         }
 
         let (skipped_now, skipped_then) = (skipped_paths(now), skipped_paths(then));
@@ -118,7 +113,9 @@ impl Subject<'_> {
         let hops = shown.iter().flat_map(|judged| trace(judged)).map(|hop| &hop.place);
         let sources =
             Sources::read(self.revision, hops.chain(shown.iter().map(|judged| &judged.alert.place)))?;
-        let finding = |judged: &&Judged| {
+        let finding = |group: &Vec<&Judged>| {
+            let judged = group[0];
+            let further = group.iter().map(|other| &other.alert).dedup_by(|a, b| a.place == b.place).skip(1);
             let Judged { alert, answers, .. } = judged;
             let rule = &self.verdicts.rules[&alert.rule];
             let why = answers.iter().map(|(pass, answer)| match pass {
@@ -143,11 +140,17 @@ impl Subject<'_> {
                 outcome: outcome(judged, options),
                 passes: [Pass::A, Pass::B, Pass::C].map(|pass| (pass, answers.vote(pass))).into(),
                 why: why.collect(),
-                trace: trace(judged).iter().map(|hop| step(hop, &sources)).collect(),
+                trace: trace(judged)
+                    .iter()
+                    .map(|hop| step(&hop.place, &hop.function, &hop.note, &sources))
+                    .collect(),
+                also: further
+                    .map(|other| step(&other.place, &other.function, &other.api, &sources))
+                    .collect(),
                 new_sources: Vec::new(),
             }
         };
-        Ok(shown.iter().map(finding).collect())
+        Ok(fold(shown, self.verdicts).iter().map(finding).collect())
     }
 }
 
@@ -169,9 +172,10 @@ impl<'a> Sorted<'a> {
     fn new(verdicts: &'a Verdicts, options: &'a Options) -> Self {
         let mut sorted = Self::default();
         let mut suppressions = Suppressions::new(&verdicts.remarks, options);
+        let in_focus = |judged: &Judged| is_within(&judged.alert.place.path, &options.focus);
+        let mut uncommented = Vec::new();
         for judged in &verdicts.judged {
             let rule = &verdicts.rules[&judged.alert.rule];
-            let in_focus = is_within(&judged.alert.place.path, &options.focus);
             let shadow = (rule.status != RuleStatus::Enabled).then_some(Show::Shadow);
             let doubt = match outcome(judged, options) {
                 Final::Agreed | Final::Unverified => None,
@@ -185,18 +189,28 @@ impl<'a> Sorted<'a> {
                     Show::Disputed => &mut sorted.hidden.disputed,
                     Show::Rejected => &mut sorted.hidden.rejected,
                     Show::Shadow => &mut sorted.hidden.shadow,
-                } += usize::from(in_focus);
+                } += usize::from(in_focus(judged));
                 continue;
             }
             sorted.raised.push(judged);
-            match suppressions.apply(&judged.alert, rule.family) {
-                Some(by) => sorted.suppressed.extend(in_focus.then_some((judged, by))),
-                None => {
-                    sorted.anywhere.push(judged);
-                    sorted.shown.extend(in_focus.then_some(judged));
+            match suppressions.comment(&judged.alert, rule.family) {
+                Some(by) => sorted.suppressed.push((judged, by)),
+                None => uncommented.push(judged),
+            }
+        }
+        // A finding's id is its first alert's, and dismisses them all.
+        for group in fold(&uncommented, verdicts) {
+            let whole = suppressions.dismissal(&group[0].alert);
+            for judged in group {
+                match suppressions.dismissal(&judged.alert).or_else(|| whole.clone()) {
+                    Some(by) => sorted.suppressed.push((judged, by)),
+                    None => sorted.anywhere.push(judged),
                 }
             }
         }
+        sorted.anywhere.sort_by_key(|judged| &judged.alert.place);
+        sorted.shown = sorted.anywhere.iter().copied().filter(|judged| in_focus(judged)).collect();
+        sorted.suppressed.retain(|(judged, _)| in_focus(judged));
         Self { unused: suppressions.unused(), ..sorted }
     }
 }
@@ -216,9 +230,13 @@ fn trace(judged: &Judged) -> &[Hop] {
     answers.evidence().or(answers.b.as_ref()).map_or(&[], |answer| &answer.trace)
 }
 
-fn step(hop: &Hop, sources: &Sources) -> Step {
-    let Hop { place, function, note } = hop.clone();
-    Step { code: sources.excerpt(&place), place, function, note }
+fn step(place: &Place, function: &str, note: &str, sources: &Sources) -> Step {
+    Step {
+        place: place.clone(),
+        function: function.to_owned(),
+        note: note.to_owned(),
+        code: sources.excerpt(place),
+    }
 }
 
 fn suppressed(judged: &Judged, by: &str) -> Suppressed {

@@ -4,35 +4,43 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::agreement::Judged;
-use crate::finding::{Place, Verdict};
+use crate::finding::{Origin, Place, Verdict};
 
-pub enum Novelty<'a> {
-    Unchanged,
-    New,
-    /// An old finding that untrusted input now also reaches from these places.
-    FurtherSources(Vec<&'a Place>),
+#[derive(Default)]
+pub struct Comparison<'a> {
+    pub new: Vec<&'a Judged>,
+    pub unchanged: Vec<&'a Judged>,
+    /// By id, the places from which untrusted input now also reaches an old finding, and makes it new.
+    pub further_sources: FxHashMap<&'a str, Vec<&'a Place>>,
 }
 
-/// What each of `after` is to the baseline.
-pub fn compare<'a>(before: &[&Judged], after: &[&'a Judged]) -> Vec<Novelty<'a>> {
-    let novelty = |(now, then): (&&'a Judged, Option<&Judged>)| {
-        let Some(then) = then else { return Novelty::New };
-        let mut known = then.answers.origins().map(|origin| origin.id.as_str()).counts();
-        // Copies share an id, so each known origin accounts for one.
-        let further = now.answers.origins().filter(|origin| match known.get_mut(origin.id.as_str()) {
-            Some(left @ 1..) => {
-                *left -= 1;
-                false
+pub fn compare<'a>(before: &[&Judged], after: &[&'a Judged]) -> Comparison<'a> {
+    let mut comparison = Comparison::default();
+    for (&now, then) in after.iter().zip(counterparts(after, before)) {
+        let then = then.filter(|then| then.verdict == Verdict::Agreed || now.verdict != Verdict::Agreed);
+        match then.map(|then| further_sources(then, now)) {
+            Some(places) if places.is_empty() => comparison.unchanged.push(now),
+            places => {
+                comparison.new.push(now);
+                comparison.further_sources.extend(places.map(|places| (now.alert.id.as_str(), places)));
             }
-            _ => true,
-        });
-        match further.map(|origin| &origin.place).collect_vec() {
-            _ if now.verdict == Verdict::Agreed && then.verdict != Verdict::Agreed => Novelty::New,
-            places if places.is_empty() => Novelty::Unchanged,
-            places => Novelty::FurtherSources(places),
         }
-    };
-    after.iter().zip(counterparts(after, before)).map(novelty).collect()
+    }
+    comparison
+}
+
+fn further_sources<'a>(then: &Judged, now: &'a Judged) -> Vec<&'a Place> {
+    // Copies share an id, so each known origin accounts for one: first for one in the same file.
+    let mut known = then.answers.origins().collect_vec();
+    let mut further = now.answers.origins().collect_vec();
+    for in_same_file in [true, false] {
+        further.retain(|origin| {
+            let is_alike =
+                |old: &&Origin| old.id == origin.id && (!in_same_file || old.place.path == origin.place.path);
+            known.iter().position(is_alike).map(|index| known.swap_remove(index)).is_none()
+        });
+    }
+    further.into_iter().map(|origin| &origin.place).collect()
 }
 
 /// Those of `before` that no longer hold.

@@ -5,9 +5,8 @@
 mod assemble;
 mod baseline;
 mod excerpt;
-mod foreign;
+mod fold;
 pub mod html;
-pub mod import;
 pub mod layout;
 mod sarif;
 mod summary;
@@ -96,6 +95,9 @@ pub struct Finding {
     pub passes: BTreeMap<Pass, Option<bool>>,
     pub why: BTreeMap<Pass, String>,
     pub trace: Vec<Step>,
+    /// The further operations that the same flow reaches.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<Step>,
     /// Against a baseline, the further untrusted inputs that make an old finding new.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub new_sources: Vec<Step>,

@@ -137,11 +137,18 @@ fn result(Entry { finding, flow, .. }: &Entry, rule_index: usize) -> Value {
     if let Some(case) = &finding.case {
         result["properties"]["case"] = json!(case);
     }
+    if !finding.also.is_empty() {
+        result["relatedLocations"] = finding.also.iter().take(MOST_LOCATIONS).map(location).collect();
+    }
     if !flow.is_empty() {
-        let hop = |step: &Step| json!({"location": {"physicalLocation": physical(&step.place), "message": {"text": step.note}}});
+        let hop = |step| json!({"location": location(step)});
         result["codeFlows"] = json!([{"threadFlows": [{"locations": flow.iter().map(hop).collect_vec()}]}]);
     }
     result
+}
+
+fn location(step: &Step) -> Value {
+    json!({"physicalLocation": physical(&step.place), "message": {"text": step.note}})
 }
 
 fn level(severity: Severity) -> &'static str {

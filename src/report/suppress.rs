@@ -5,9 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use super::foreign::{family_of_code, family_of_name};
 use super::{Options, Unused};
 use crate::finding::{Alert, Family, Remark};
+use crate::import::{family_of_code, family_of_name};
 use crate::scope::is_within;
 use crate::settings::Dismissal;
 
@@ -38,8 +38,8 @@ impl<'a> Suppressions<'a> {
         }
     }
 
-    /// What suppresses an alert, if anything does. All that do are marked as used.
-    pub fn apply(&mut self, alert: &Alert, family: Family) -> Option<String> {
+    /// The comment that suppresses an alert, if one does. All that do are marked as used.
+    pub fn comment(&mut self, alert: &Alert, family: Family) -> Option<String> {
         let mut by = None;
         let lines = alert.place.line..=alert.place.end_line.max(alert.place.line);
         for comment in self.comments.get_mut(alert.place.path.as_str()).into_iter().flatten() {
@@ -50,6 +50,12 @@ impl<'a> Suppressions<'a> {
                 by.get_or_insert_with(|| comment.remark.text.trim().to_owned());
             }
         }
+        by
+    }
+
+    /// Likewise, the reason for which it was dismissed.
+    pub fn dismissal(&mut self, alert: &Alert) -> Option<String> {
+        let mut by = None;
         for (dismissal, used) in &mut self.dismissals {
             // A report on several cases puts the case before the id.
             let id = dismissal.id.rsplit(':').next().unwrap_or_default();

@@ -9,6 +9,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{Excerpt, Final, Finding, Report, pass_name, summary};
 use crate::finding::{Place, RuleStatus, Severity};
+use crate::import::is_imported;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -32,7 +33,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 fn write_finding(report: &Report, alike: &[Finding], out: &mut dyn Write) -> io::Result<()> {
     let finding = alike
         .iter()
-        .min_by_key(|one| (one.rule.contains('/'), std::cmp::Reverse(one.severity)))
+        .min_by_key(|one| (is_imported(&one.rule), std::cmp::Reverse(one.severity)))
         .expect("not empty");
     let colour = colour(finding);
     let steps = finding.new_sources.iter().chain(&finding.trace);
@@ -94,6 +95,9 @@ fn write_finding(report: &Report, alike: &[Finding], out: &mut dyn Write) -> io:
     let advice = report.rules.get(&finding.rule).map_or("", |rule| rule.advice.trim());
     if !advice.is_empty() && finding.outcome != Final::Rejected {
         note("fix", advice)?;
+    }
+    for step in &finding.also {
+        note("also", &format!("the same input reaches {} on line {}", step.note, step.place.line))?;
     }
     let others = alike.iter().filter(|other| other.id != finding.id);
     for other in others {

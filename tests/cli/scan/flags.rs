@@ -32,6 +32,17 @@ fn a_finding_shows_the_source_the_hops_the_sink_the_reasons_and_the_fix() {
 }
 
 #[test]
+fn many_operations_on_one_path_are_one_finding_with_one_id_to_dismiss() {
+    let body = "def move():\n    name = request.args['name']\n    open(name).read()\n    os.remove(name)\n";
+    let workspace = Workspace::with(&[("app.py", &format!("import os\nfrom flask import request\n{body}"))]);
+    let findings = scan(&workspace, "").json()["findings"].take();
+    assert_eq!([places(&findings), places(&findings[0]["also"])], [["app.py:5"], ["app.py:6"]]);
+    workspace
+        .write("loop.yaml", format!("analysis: {{dismiss: [{{id: {}, reason: ours}}]}}", findings[0]["id"]));
+    assert_eq!(found(&workspace, ""), NONE);
+}
+
+#[test]
 fn a_file_or_subfolder_is_reported_on_with_its_callers_elsewhere_and_the_same_ids() {
     let workspace = two_files();
     workspace.commit(".");

@@ -1,12 +1,14 @@
 //! Reads another scanner's SARIF, as Semgrep, Bandit, gosec and CodeQL write it.
 
+mod names;
+
 use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::foreign::{family_of_code, family_of_name};
+pub use self::names::{family_of_code, family_of_name};
 use crate::error::{Context, Error, Result};
 use crate::finding::{Family, Place, Severity};
 use crate::scope::normalise;
@@ -28,6 +30,11 @@ pub struct Imported {
     pub snippet: Option<String>,
     /// The places of its first code flow.
     pub flow: Vec<Place>,
+}
+
+/// Whether an alert's rule is another scanner's, which goes by `tool/rule`.
+pub fn is_imported(rule: &str) -> bool {
+    rule.contains('/')
 }
 
 /// The open results of every run, sorted. Their paths are as the scanner wrote them; see [`relocate`].
@@ -80,6 +87,9 @@ fn read_run(run: &Value) -> Vec<Imported> {
             && result["baselineState"] != "absent"
             && !matches!(result["kind"].as_str(), Some("pass" | "notApplicable"))
     };
+    let wordings =
+        list(&run["results"]).iter().map(|one| (one["ruleId"].as_str(), one["message"]["text"].as_str()));
+    let messages = wordings.unique().counts_by(|(rule, _)| rule);
     let imported = |result: &Value| {
         let indexed =
             result["ruleIndex"].as_u64().map_or(&Value::Null, |index| &driver["rules"][index as usize]);
@@ -91,8 +101,12 @@ fn read_run(run: &Value) -> Vec<Imported> {
         let cwe = cwes.iter().copied().find(|cwe| Family::of_cwe(*cwe).is_some()).or(cwes.first().copied());
         let location = &result["locations"][0];
         let flow = list(&result["codeFlows"][0]["threadFlows"][0]["locations"]);
-        let message =
-            [&result["message"], &rule["shortDescription"]].into_iter().find_map(|one| one["text"].as_str());
+        // One message serves all of a rule's results, so one that names a result's variables will not do.
+        let general = [&rule["fullDescription"]["text"], &rule["shortDescription"]["text"], &rule["name"]];
+        let own = result["message"]["text"]
+            .as_str()
+            .filter(|_| messages.get(&result["ruleId"].as_str()) == Some(&1));
+        let message = own.or_else(|| general.into_iter().find_map(Value::as_str)).unwrap_or(id);
         Imported {
             place: place(run, location),
             tool: tool.to_lowercase(),
@@ -100,12 +114,18 @@ fn read_run(run: &Value) -> Vec<Imported> {
             cwe,
             family: family(id, cwe),
             severity: severity(result, rule),
-            message: message.unwrap_or(id).split_whitespace().join(" "),
+            message: first_sentence(message),
             snippet: location["physicalLocation"]["region"]["snippet"]["text"].as_str().map(str::to_owned),
             flow: flow.iter().map(|hop| place(run, &hop["location"])).collect(),
         }
     };
     list(&run["results"]).iter().filter(is_open).map(imported).collect()
+}
+
+fn first_sentence(text: &str) -> String {
+    let text = text.split_whitespace().join(" ");
+    let ends = |(at, _): &(usize, &str)| text[at + 2..].starts_with(char::is_uppercase);
+    text.match_indices(". ").find(ends).map_or(&*text, |(at, _)| &text[..=at]).to_owned()
 }
 
 fn family(rule: &str, cwe: Option<u32>) -> Option<Family> {
