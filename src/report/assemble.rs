@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use camino::Utf8Path;
 use itertools::Itertools;
 
 use super::baseline;
@@ -84,12 +85,6 @@ impl Report {
         }
 
         let (skipped_now, skipped_then) = (skipped_paths(now), skipped_paths(then));
-        let out_of_sight = |path: &str| skipped_now.contains(path);
-        let fixed = baseline::gone(&before.shown, &after.raised);
-        let fixed: Vec<&Judged> = fixed.filter(|judged| !out_of_sight(&judged.alert.place.path)).collect();
-        changes.fixed = then.findings(&fixed, options)?;
-        changes.fixed.retain(Finding::stands);
-
         let was_suppressed: BTreeSet<&str> =
             before.suppressed.iter().map(|(judged, _)| &*judged.alert.id).collect();
         changes.newly_suppressed = self.suppressed.clone();
@@ -97,8 +92,22 @@ impl Report {
         changes.newly_skipped = self.coverage.skipped.clone();
         changes.newly_skipped.retain(|one| !skipped_then.contains(one.path.as_str()));
 
+        // What is skipped now, where it was or under a like name, has not been seen to be fixed.
+        let files = now.revision.files()?;
+        let is_out_of_sight = |path: &str| {
+            let stem = Utf8Path::new(path).file_stem().unwrap_or(path);
+            let is_alike =
+                |one: &Skipped| Utf8Path::new(&one.path).file_name().is_some_and(|name| name.contains(stem));
+            skipped_now.contains(path)
+                || (files.file(path).is_none() && changes.newly_skipped.iter().any(is_alike))
+        };
+        let gone = baseline::gone(&before.shown, &after.raised);
+        changes.fixed = then
+            .findings(&gone.filter(|one| !is_out_of_sight(&one.alert.place.path)).collect_vec(), options)?;
+        changes.fixed.retain(Finding::stands);
+
         if !self.coverage.unfinished.is_empty() {
-            let (files, old_files) = (now.revision.files()?, then.revision.files()?);
+            let old_files = then.revision.files()?;
             self.coverage
                 .unfinished
                 .retain(|path| files.file(path).is_none_or(|file| Some(file) != old_files.file(path)));

@@ -87,6 +87,6 @@ fn doctor_passes_a_sound_setup_and_gives_a_remedy_for_each_fault() {
     workspace.write("loop.yaml", "version: 1\ninclude: ['builtin:loop']\ncases: [{id: lost, repo: nowhere}]");
     let mut doctor = workspace.command("doctor --cache-dir file/cache");
     let run =
-        Run::from(doctor.env("PATH", "").env("OUSAST_MEMORY", "ftp://store").output().unwrap()).exits(2);
-    run.says("install git").says("OUSAST_CACHE").says("case lost").says("ftp://store").says("4 faults");
+        Run::from(doctor.env("PATH", "").env("OUSAST_MEMORY", "unknown://store").output().unwrap()).exits(2);
+    run.says("install git").says("OUSAST_CACHE").says("case lost").says("file:///path").says("4 faults");
 }

@@ -90,6 +90,7 @@ fn a_shallow_clone_works_or_says_what_to_fetch() {
     let workspace = committed(&[("app.py", WEAK)]);
     workspace.sh("git branch release");
     workspace.commit(".");
+    workspace.commit(".");
     workspace.sh("git clone -q --depth 1 file://$PWD ../shallow");
     assert_eq!(found(&workspace, "../shallow --since HEAD"), NONE);
     workspace.run("scan ../shallow --since HEAD~1").exits(2).says("git fetch --unshallow");

@@ -85,7 +85,7 @@ fn a_fix_in_a_caller_clears_the_callee_and_a_new_caller_raises_it_again() {
     for (path, argument, expected) in
         [("app/views.py", "'localhost'", &[][..]), ("app/api.py", UNTRUSTED, &["tools.py:4"])]
     {
-        workspace.write(path, caller("check", argument));
+        workspace.write(path, caller("probe", argument));
         workspace.commit("app");
         let facts = workspace.build("").node("facts:app");
         assert_eq!((&facts["units"]["computed"], &facts["reason"]), (&1.into(), &"pin moved".into()));
