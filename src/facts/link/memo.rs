@@ -58,6 +58,18 @@ impl Linker<'_> {
         &recorded.value
     }
 
+    /// Goes from a name to its definition, unless the fuel has run out.
+    pub(super) fn hop<A: Default>(&mut self, go: impl FnOnce(&mut Self) -> A) -> A {
+        let Some(left) = self.fuel.left.checked_sub(1) else {
+            self.fuel.ran_dry = true;
+            return A::default();
+        };
+        self.fuel = Fuel { left, lowest: self.fuel.lowest.min(left), ..self.fuel };
+        let answer = go(self);
+        self.fuel.left += 1;
+        answer
+    }
+
     pub(super) fn memoised<Q: Copy + Eq + Hash, A: Clone + Default>(
         &mut self,
         memo: &Memo<Q, A>,

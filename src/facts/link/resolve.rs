@@ -35,7 +35,7 @@ impl Linker<'_> {
             Op::Const(_) | Op::Concat(_) | Op::Object(_) if hints.peek().is_none() => {
                 return self.evaluate(site, op, effort);
             }
-            Op::Captured(_) | Op::Param(_) => true,
+            Op::Param(_) => true,
             _ => hints.peek().is_some(),
         };
         if effort != Effort::LOCAL {
@@ -73,7 +73,7 @@ impl Linker<'_> {
     /// Follows each definition among `found` to what it denotes.
     pub fn settle(&mut self, found: Targets, effort: Effort) -> Targets {
         union(found, |target| match target {
-            Target::Def(site) => self.resolve(site, effort),
+            Target::Def(site) => self.hop(|linker| linker.resolve(site, effort)),
             other => Targets::from_slice(&[other]),
         })
     }
