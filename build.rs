@@ -29,6 +29,7 @@ const JUDGEMENT: &[&str] = &[
     "src/verify",
     "src/actions/agree.rs",
     "src/actions/alerts.rs",
+    "src/actions/examples.rs",
     "src/actions/verify.rs",
 ];
 

@@ -4,6 +4,7 @@ pub mod agree;
 pub mod alerts;
 pub mod analyser;
 pub mod delivery;
+pub mod examples;
 pub mod facts;
 pub mod files;
 pub mod improve;
@@ -29,6 +30,7 @@ pub const ALL: &[Registered] = &[
     Registered::of::<measure::Measure>(),
     Registered::of::<propose::Propose>(),
     Registered::of::<improve::Improve>(),
+    Registered::of::<examples::Examples>(),
 ];
 
 /// What `ousast build` does with the outputs once the engine is done, unless it was a dry run.

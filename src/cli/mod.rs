@@ -11,6 +11,7 @@ mod init;
 mod inspect;
 mod memory;
 mod progress;
+mod rules;
 mod scan;
 mod scoreboard;
 mod status;
@@ -64,6 +65,9 @@ enum Command {
     Pairs(benchmark::Args),
     /// Propose, validate and gate changes to the rules' statuses
     Improve(improve::Args),
+    /// List or show the rules in force, or run their examples
+    #[command(subcommand)]
+    Rules(rules::Command),
     /// Query, fill or check the memory store
     #[command(subcommand)]
     Memory(memory::Command),
@@ -89,6 +93,7 @@ impl Command {
             Self::Benchmark(args) => args.run(false),
             Self::Pairs(args) => args.run(true),
             Self::Improve(args) => args.run(),
+            Self::Rules(command) => command.run(),
             Self::Memory(command) => command.run(),
             Self::Completions(args) => args.run(<Cli as clap::CommandFactory>::command()),
         }

@@ -2,6 +2,7 @@
 
 mod book;
 pub mod format;
+pub mod listing;
 mod meaning;
 pub mod pattern;
 pub mod slot;
@@ -74,6 +75,13 @@ impl Rules {
         let rules = Self { custom, policy, identity, compiled };
         rules.check_ids()?;
         Ok(rules)
+    }
+
+    /// The same rules, with these enabled.
+    pub fn enabling(mut self, ids: impl Iterator<Item = String>) -> Self {
+        self.policy.statuses.extend(ids.map(|id| (id, crate::finding::RuleStatus::Enabled)));
+        self.compiled.values_mut().for_each(|compiled| _ = compiled.take());
+        self
     }
 
     fn compiled(&self, language: Language) -> &(Arc<Book>, RuleInfos) {

@@ -10,6 +10,7 @@ mod knowledge;
 mod passes;
 mod sinks;
 mod slice;
+pub mod standalone;
 mod trace;
 
 use std::sync::{Arc, OnceLock};
@@ -37,13 +38,22 @@ pub struct Analyser {
     rules: Arc<Rules>,
     /// The inputs that are untrusted only because the settings say so.
     extra_sources: Vec<SourceKind>,
+    /// Set while one rule is being tested.
+    only_rule: Option<ustr::Ustr>,
     liveness: Shared<Context, Recorded<Arc<Liveness>>>,
     slices: Shared<Candidate, Arc<OnceLock<Recorded<Slice>>>>,
 }
 
 impl Analyser {
     pub fn new(program: Program, rules: Arc<Rules>, extra_sources: Vec<SourceKind>) -> Self {
-        Self { program, rules, extra_sources, liveness: Shared::default(), slices: Shared::default() }
+        Self {
+            program,
+            rules,
+            extra_sources,
+            only_rule: None,
+            liveness: Shared::default(),
+            slices: Shared::default(),
+        }
     }
 
     fn solver<'a, 'p>(&'p self, linker: &'a mut Linker<'p>) -> Solver<'a, 'p> {

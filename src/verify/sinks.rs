@@ -107,6 +107,7 @@ impl<'p> Solver<'_, 'p> {
                 }
             }
         }
+        matched.retain(|it| self.analyser.only_rule.is_none_or(|only| only == it.rule));
         matched
     }
 
