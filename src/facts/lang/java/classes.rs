@@ -1,9 +1,14 @@
-//! Lowers Java's files, classes, methods and types.
+//! Lowers Java's files, classes and methods.
 
 use super::expressions::arguments;
+use super::implicit::{Generator, interpolate, template_of};
+use super::types::{
+    annotations, class_named, declared_type, has_modifier, hint, type_name, type_parameters,
+    written_annotations,
+};
 use crate::facts::build::{Builder, Signature, THIS};
 use crate::facts::file::ParamKind;
-use crate::facts::ir::{Arg, ArgKind, CONSTRUCTOR, Value};
+use crate::facts::ir::{CONSTRUCTOR, Op, Value};
 use crate::facts::last_name;
 use crate::facts::tree::Node;
 
@@ -15,6 +20,11 @@ pub fn file(b: &mut Builder, root: Node) {
         for node in root.children() {
             match node.kind() {
                 "import_declaration" => import(b, node),
+                "method_declaration" => {
+                    let owner =
+                        Owner { class: b.class(node, "", Vec::new()), annotations: &[], is_public: false };
+                    method(b, node, node.field_text("name"), owner);
+                }
                 "package_declaration" | "module_declaration" => {}
                 kind if is_class(kind) => {
                     let class = class(b, node);
@@ -54,101 +64,143 @@ pub fn is_class(kind: &str) -> bool {
     )
 }
 
+/// The class whose members are being lowered.
+#[derive(Clone, Copy)]
+struct Owner<'a> {
+    class: Value,
+    annotations: &'a [Value],
+    is_public: bool,
+}
+
 pub fn class(b: &mut Builder, node: Node) -> Value {
-    let mut bases = annotations(b, node);
+    let annotations = annotations(b, node);
     let lists =
         node.field("interfaces").into_iter().chain(node.find("extends_interfaces")).filter_map(Node::first);
     let written = node.field("superclass").into_iter().chain(lists).flat_map(Node::children);
-    bases.extend(written.filter_map(|base| hint(b, base)));
+    let mut bases: Vec<_> = written.filter_map(|base| class_named(b, base)).collect();
     if node.kind() == "enum_declaration" {
         bases.push(b.import(node, "java.lang.Enum"));
     }
+    bases.extend(&annotations);
     let class = b.class(node, node.field_text("name"), bases);
-    class_body(b, node, node.field("body"), class);
+    let owner = Owner { class, annotations: &annotations, is_public: has_modifier(node, "public") };
+    class_body(b, node, node.field("body"), owner);
     class
 }
 
-pub fn class_body(b: &mut Builder, node: Node, body: Option<Node>, class: Value) {
-    let written = body.into_iter().flat_map(Node::children);
-    let members = written
-        .clone()
-        .chain(written.filter(|it| it.kind() == "enum_body_declarations").flat_map(Node::children));
-    let components = node.fields("parameters").flat_map(Node::children);
+pub fn anonymous_class(b: &mut Builder, node: Node, body: Node, base: Value) -> Value {
+    let class = b.class(node, "", vec![base]);
+    class_body(b, body, Some(body), Owner { class, annotations: &[], is_public: false });
+    class
+}
+
+fn class_body(b: &mut Builder, node: Node, body: Option<Node>, owner: Owner) {
+    let (class, written) = (owner.class, body.into_iter().flat_map(Node::children));
+    let after_constants = written.clone().filter(|it| it.kind() == "enum_body_declarations");
+    let members: Vec<_> = written.chain(after_constants.flat_map(Node::children)).collect();
     b.scope(|b| {
         b.bind(THIS, class);
-        let constants = members.clone().filter(|member| member.kind() == "enum_constant");
-        let fields =
-            members.clone().flat_map(|member| member.fields("declarator")).chain(constants).chain(components);
-        fields.for_each(|field| b.declare_member(field.field_text("name")));
-        for nested in members.clone().filter(|member| is_class(member.kind())) {
-            let value = self::class(b, nested);
+        type_parameters(b, node);
+        for member in &members {
+            for field in member.fields("declarator") {
+                b.declare_member(field.field_text("name"));
+                mark_if_functional(b, *member, field.field_text("name"));
+            }
+        }
+        let constants = members.iter().copied().filter(|member| member.kind() == "enum_constant");
+        for field in constants.chain(node.fields("parameters").flat_map(Node::children)) {
+            b.declare_member(field.field_text("name"));
+        }
+        for nested in members.iter().filter(|member| is_class(member.kind())) {
+            let value = self::class(b, *nested);
             b.bind(nested.field_text("name"), value);
             b.member(class, nested.field_text("name"), value);
         }
-        members.for_each(|member| self::member(b, member, class));
-        if node.kind() == "record_declaration" {
-            record(b, node, class);
+        members.iter().for_each(|member| self::member(b, *member, owner));
+        let generator = Generator { node, class, members };
+        match node.kind() {
+            "record_declaration" => generator.record(b),
+            _ => generator.lombok(b),
         }
     });
 }
 
-fn member(b: &mut Builder, node: Node, class: Value) {
+fn member(b: &mut Builder, node: Node, owner: Owner) {
     match node.kind() {
         "field_declaration" | "constant_declaration" => {
             let hints: Vec<_> = declared_type(b, node).into_iter().chain(annotations(b, node)).collect();
             for field in node.fields("declarator") {
                 let value = b.field(field, "value");
                 hints.iter().for_each(|hint| b.hint(value, *hint));
-                b.member(class, field.field_text("name"), value);
+                b.member(owner.class, field.field_text("name"), value);
             }
         }
-        "method_declaration" => method(b, node, node.field_text("name"), class),
-        "constructor_declaration" => method(b, node, CONSTRUCTOR, class),
+        "method_declaration" => method(b, node, node.field_text("name"), owner),
+        "constructor_declaration" => method(b, node, CONSTRUCTOR, owner),
         "enum_constant" => {
             let args = arguments(b, node);
-            let value = b.construct(node, class, args);
-            if node.field("body").is_some() {
-                let subclass = b.class(node, "", vec![class]);
-                class_body(b, node, node.field("body"), subclass);
-            }
-            b.member(class, node.field_text("name"), value);
+            let value = b.construct(node, owner.class, args);
+            node.fields("body").for_each(|body| _ = anonymous_class(b, node, body, owner.class));
+            b.member(owner.class, node.field_text("name"), value);
         }
-        "static_initializer" | "block" | "compact_constructor_declaration" => {
-            b.statements(node.find("block").or(Some(node)))
-        }
+        "static_initializer" | "block" => b.statements(node.find("block").or(Some(node))),
         _ => {}
     }
 }
 
-fn method(b: &mut Builder, node: Node, name: &str, class: Value) {
+fn method(b: &mut Builder, node: Node, name: &str, owner: Owner) {
+    let (is_static, template) = (has_modifier(node, "static"), template_of(node));
     let signature = Signature {
         name: name.into(),
-        owner: Some(class),
-        annotations: annotations(b, node),
-        is_private: !node.find("modifiers").is_some_and(|modifiers| modifiers.has("public")),
-        is_abstract: node.field("body").is_none(),
+        owner: Some(owner.class),
+        annotations: method_annotations(b, node, owner),
+        is_private: !owner.is_public || !has_modifier(node, "public"),
+        is_abstract: node.field("body").or(template).is_none(),
     };
     let method = b.function(node, signature, |b| {
-        b.param(node, THIS, ParamKind::Receiver);
+        // In a static method, `this` stays the class.
+        if !is_static {
+            b.param(node, THIS, ParamKind::Receiver);
+        }
+        type_parameters(b, node);
         parameters(b, node);
         if let Some(result) = declared_type(b, node) {
             b.result_type(result);
         }
+        template.into_iter().for_each(|annotation| interpolate(b, node, annotation));
+        if !is_static && name != CONSTRUCTOR {
+            mark_if_trivial(b, node, name);
+        }
         b.statements(node.fields("body").flat_map(Node::children));
     });
-    b.member(class, name, method);
+    b.member(owner.class, name, method);
 }
 
-/// A record's implicit constructor. Its accessors read as calls of its fields.
-fn record(b: &mut Builder, node: Node, class: Value) {
-    let signature = Signature { name: CONSTRUCTOR.into(), owner: Some(class), ..Signature::default() };
-    let constructor = b.function(node, signature, |b| {
-        let this = b.param(node, THIS, ParamKind::Receiver);
-        parameters(b, node);
-        let components: Vec<_> = b.current().explicit_params().copied().collect();
-        components.iter().for_each(|component| b.set_attr(node, this, component.name, component.value));
-    });
-    b.member(class, CONSTRUCTOR, constructor);
+/// Frameworks treat a `String` result apart from others, so an annotated method that gives one also has
+/// `A.<text>` for each annotation `A` on it or on its class. The entry point has `<main>`.
+fn method_annotations(b: &mut Builder, node: Node, owner: Owner) -> Vec<Value> {
+    let mut own = annotations(b, node);
+    if !own.is_empty() && node.field_text("type") == "String" {
+        let all: Vec<_> = own.iter().chain(owner.annotations).copied().collect();
+        own.extend(all.into_iter().map(|annotation| b.attr(node, annotation, "<text>")));
+    }
+    if node.field_text("name") == "main" {
+        own.push(b.import(node, "java.lang.<main>"));
+    }
+    own
+}
+
+/// A method that does nothing, or only returns `true`, switches off the check that it overrides.
+/// It is lowered with a call of `super.name.<accepts>`.
+fn mark_if_trivial(b: &mut Builder, method: Node, name: &str) {
+    let returns_true = |statement: Node| statement.first().is_some_and(|result| result.kind() == "true");
+    let has_parameters = method.field("parameters").is_some_and(|list| list.first().is_some());
+    if has_parameters && method.field("body").is_some_and(|body| body.children().all(returns_true)) {
+        let this = b.this(method);
+        let base = b.emit(method, Op::Super(this));
+        let overridden = b.attr(method, base, name);
+        b.call_method(method.field("name").unwrap_or(method), overridden, "<accepts>", []);
+    }
 }
 
 pub fn parameters(b: &mut Builder, function: Node) {
@@ -158,52 +210,36 @@ pub fn parameters(b: &mut Builder, function: Node) {
         let rest = param.find("variable_declarator");
         let name = rest.unwrap_or(param).field("name").unwrap_or(param).name();
         let value = b.param(param, name, if rest.is_some() { ParamKind::Rest } else { ParamKind::Single });
-        let declared = declared_type(b, param);
+        let declared = match type_name(param) {
+            // Only the callers can tell where these write to.
+            "PrintWriter" | "Writer" | "Appendable" if !has_annotations(function) => None,
+            _ if rest.is_some() => {
+                param.children().find(|it| it.kind() != "modifiers").and_then(|it| hint(b, it))
+            }
+            _ => declared_type(b, param),
+        };
         b.bind_typed(name, declared, value);
+        mark_if_functional(b, param, &name);
         annotations(b, param).into_iter().for_each(|annotation| b.hint(value, annotation));
     }
 }
 
-/// Each annotation, as a call with its elements as named arguments.
-fn annotations(b: &mut Builder, node: Node) -> Vec<Value> {
-    let written = node.all("modifiers").flat_map(Node::children);
-    let lower = |annotation: Node| {
-        let class = hint(b, annotation.field("name")?)?;
-        let element = |element: Node| match element.field("key") {
-            Some(key) => Arg { kind: ArgKind::Named(key.name()), value: b.field(element, "value") },
-            None => Arg::positional(b.expression(element)),
-        };
-        let args: Vec<_> = annotation.fields("arguments").flat_map(Node::children).map(element).collect();
-        Some(if args.is_empty() { class } else { b.call(annotation, class, args) })
-    };
-    written.filter(|annotation| annotation.field_text("name") != "Override").filter_map(lower).collect()
+fn has_annotations(declaration: Node) -> bool {
+    written_annotations(declaration).any(|(name, _)| name != "Override")
 }
 
-pub fn declared_type(b: &mut Builder, declaration: Node) -> Option<Value> {
-    hint(b, declaration.field("type")?)
+/// The name that is declared beside a variable which holds a function.
+pub fn functional(variable: &str) -> String {
+    format!("{variable}->")
 }
 
-/// The class that a type names. For an array, that of its elements.
-pub fn hint(b: &mut Builder, node: Node) -> Option<Value> {
-    match node.kind() {
-        "type_identifier" | "identifier" if !matches!(node.text(), "var" | "Object") => {
-            Some(b.read(node, node.name()))
-        }
-        "scoped_type_identifier" | "scoped_identifier" if node.text().starts_with(char::is_lowercase) => {
-            Some(b.import(node, &node.text().replace(char::is_whitespace, "")))
-        }
-        "scoped_type_identifier" | "scoped_identifier" => {
-            let outer = hint(b, node.first()?)?;
-            Some(b.attr(node, outer, node.children().last()?.name()))
-        }
-        "generic_type" | "array_type" => hint(b, node.first()?),
-        "annotated_type" => hint(b, node.children().last()?),
-        // Bytes and characters, unlike the other numbers, carry text.
-        "integral_type" | "floating_point_type" | "boolean_type"
-            if !matches!(node.text(), "byte" | "char") =>
-        {
-            Some(b.import(node, "java.lang.Number"))
-        }
-        _ => None,
+pub fn mark_if_functional(b: &mut Builder, declaration: Node, variable: &str) {
+    let name = type_name(declaration);
+    let name = name.strip_prefix("Bi").unwrap_or(name);
+    if matches!(
+        name,
+        "Function" | "Consumer" | "Supplier" | "Predicate" | "UnaryOperator" | "Runnable" | "Callable"
+    ) {
+        b.declare_member(functional(variable).as_str());
     }
 }

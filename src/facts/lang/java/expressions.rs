@@ -1,9 +1,11 @@
 //! Lowers Java's expressions.
 
-use super::classes::{class_body, declared_type, hint, imported_method, parameters};
+use super::classes::{anonymous_class, functional, imported_method, parameters};
 use super::statements::switch;
+use super::types::{class_named, declared_type, hint};
 use crate::facts::build::{Builder, Signature, unescape};
-use crate::facts::ir::{Arg, Const, Entry, Op, Value};
+use crate::facts::file::ParamKind;
+use crate::facts::ir::{Arg, Call, Const, Entry, Op, Value};
 use crate::facts::tree::Node;
 
 pub fn lower(b: &mut Builder, node: Node) -> Value {
@@ -30,10 +32,7 @@ pub fn lower(b: &mut Builder, node: Node) -> Value {
             b.index(node, array, index)
         }
         "method_invocation" => call(b, node),
-        "method_reference" => {
-            let object = b.maybe(node, node.first());
-            node.children().skip(1).last().map_or(object, |method| b.attr(node, object, method.name()))
-        }
+        "method_reference" => reference(b, node),
         "object_creation_expression" => creation(b, node),
         "array_creation_expression" => match node.field("value") {
             Some(items) => lower(b, items),
@@ -64,18 +63,17 @@ pub fn lower(b: &mut Builder, node: Node) -> Value {
         kind if kind.ends_with("_literal") => b.number(node),
         "parenthesized_expression" => b.maybe(node, node.first()),
         "cast_expression" => {
-            let value = b.field(node, "value");
-            declared_type(b, node).into_iter().for_each(|declared| b.hint(value, declared));
-            value
+            let (value, declared) = (b.field(node, "value"), declared_type(b, node));
+            narrowed(b, node, value, declared)
         }
         "instanceof_expression" => {
             let value = b.field(node, "left");
             if let Some(name) = node.field("name") {
-                // A copy, so that the type holds for the new name alone.
-                let (copy, declared) =
-                    (b.any(node, vec![value, value]), node.field("right").and_then(|class| hint(b, class)));
-                b.bind_typed(name.name(), declared, copy.unwrap_or(value));
+                let declared = node.field("right").and_then(|class| hint(b, class));
+                let copy = narrowed(b, node, value, declared);
+                b.bind(name.name(), copy);
             }
+            node.fields("pattern").for_each(|pattern| bind_pattern(b, pattern, value));
             b.unary(node, "instanceof", value)
         }
         "ternary_expression" => b.ternary(node),
@@ -146,28 +144,91 @@ pub fn arguments(b: &mut Builder, call: Node) -> Vec<Arg> {
     call.fields("arguments").flat_map(Node::children).map(|arg| Arg::positional(lower(b, arg))).collect()
 }
 
+/// A copy of `value`, so that a narrower type holds for it alone.
+fn narrowed(b: &mut Builder, node: Node, value: Value, declared: Option<Value>) -> Value {
+    let Some(declared) = declared else { return value };
+    let is_unshared =
+        matches!(node.field("value").map(Node::kind), Some("method_invocation" | "lambda_expression"));
+    let copy = if is_unshared { value } else { b.any(node, vec![value, value]).unwrap_or(value) };
+    b.hint(copy, declared);
+    copy
+}
+
+/// Declares the variables of a type or record pattern.
+pub fn bind_pattern(b: &mut Builder, pattern: Node, subject: Value) {
+    let parts = std::iter::once(pattern).chain(pattern.descendants());
+    for part in parts.filter(|part| matches!(part.kind(), "type_pattern" | "record_pattern_component")) {
+        let declared = part.first().and_then(|class| hint(b, class));
+        let is_whole = part.kind() == "type_pattern";
+        let value = if is_whole { narrowed(b, part, subject, declared) } else { b.unknown(part, [subject]) };
+        part.all("identifier").for_each(|name| b.bind_typed(name.name(), declared, value));
+    }
+}
+
 fn call(b: &mut Builder, node: Node) -> Value {
-    let name = node.field_text("name");
-    let callee = match node.field("object") {
-        None if b.is_declared(imported_method(name).as_str()) => b.read(node, imported_method(name).as_str()),
-        object => {
-            let receiver = match object {
+    let (name, object) = (node.field_text("name"), node.field("object"));
+    let (callee, receiver) = match object {
+        None if b.is_declared(imported_method(name).as_str()) => {
+            (b.read(node, imported_method(name).as_str()), None)
+        }
+        Some(function) if runs_function(b, function, name) => (lower(b, function), None),
+        _ => {
+            let owner = match object {
                 Some(object) => lower(b, object),
                 None => b.this(node),
             };
-            b.attr(node, receiver, name)
+            let is_static = object.is_some_and(|object| is_class_name(b, object, owner));
+            (b.attr(node, owner, name), (!is_static).then_some(owner))
         }
     };
-    let args = arguments(b, node);
-    b.call(node, callee, args)
+    let args = arguments(b, node).into();
+    b.invoke(node, Call { callee, receiver, args, constructs: false })
+}
+
+/// `f.apply(x)` is `f(x)`, where `f` is declared with one of the JDK's types of function.
+fn runs_function(b: &Builder, object: Node, method: &str) -> bool {
+    matches!(method, "apply" | "accept" | "get" | "test" | "run" | "call")
+        && object.kind() == "identifier"
+        && b.is_declared(functional(object.text()).as_str())
+}
+
+fn is_class_name(b: &Builder, node: Node, value: Value) -> bool {
+    let name = node.text().rsplit('.').next().unwrap_or_default();
+    matches!(b.op(value), Op::Global(_) | Op::Import(_) | Op::Class(_))
+        && name.starts_with(char::is_uppercase)
+        && name.contains(char::is_lowercase)
+}
+
+/// `a::b` is the method itself, except where it plainly takes one argument and is not called with it as one.
+fn reference(b: &mut Builder, node: Node) -> Value {
+    let (Some(owner), method) = (node.first(), node.children().skip(1).last()) else { return b.null(node) };
+    let is_getter = |method: Node| {
+        let is_type = owner.text().starts_with(char::is_uppercase) && !owner.text().contains(['.', '_']);
+        let is_helper = ["Util", "Utils", "Paths"].iter().any(|end| owner.text().ends_with(end));
+        is_type && !is_helper && method.text().strip_prefix("get").is_some_and(|rest| !rest.is_empty())
+    };
+    if let Some(method) = method.filter(|method| !is_getter(*method)) {
+        let object = lower(b, owner);
+        return b.attr(node, object, method.name());
+    }
+    b.function(node, Signature::default(), |b| {
+        let argument = b.param(node, "it", ParamKind::Single);
+        let class = class_named(b, owner).unwrap_or_else(|| b.null(node));
+        let result = match method {
+            Some(getter) => {
+                b.hint(argument, class);
+                b.call_method(node, argument, getter.text(), [])
+            }
+            None => b.construct(node, class, [Arg::positional(argument)]),
+        };
+        b.ret(node, result);
+    })
 }
 
 fn creation(b: &mut Builder, node: Node) -> Value {
-    let mut class = declared_type(b, node).unwrap_or_else(|| b.import(node, "java.lang.Object"));
+    let named = node.field("type").and_then(|class| class_named(b, class));
+    let base = named.unwrap_or_else(|| b.import(node, "java.lang.Object"));
     let args = arguments(b, node);
-    if let Some(body) = node.find("class_body") {
-        class = b.class(node, "", vec![class]);
-        class_body(b, body, Some(body), class);
-    }
+    let class = node.find("class_body").map_or(base, |body| anonymous_class(b, node, body, base));
     b.construct(node, class, args)
 }

@@ -2,8 +2,10 @@
 
 mod classes;
 mod expressions;
+mod implicit;
 mod imports;
 mod statements;
+mod types;
 
 use std::sync::LazyLock;
 

@@ -1,7 +1,8 @@
 //! Lowers Java's statements.
 
-use super::classes::{class, declared_type, is_class};
-use super::expressions::arguments;
+use super::classes::{class, is_class, mark_if_functional};
+use super::expressions::{arguments, bind_pattern};
+use super::types::declared_type;
 use crate::facts::build::Builder;
 use crate::facts::ir::{CONSTRUCTOR, Op, Value};
 use crate::facts::tree::Node;
@@ -17,9 +18,10 @@ pub fn lower(b: &mut Builder, node: Node) {
             for variable in node.fields("declarator") {
                 let value = b.field(variable, "value");
                 b.bind_typed(variable.field_text("name"), declared, value);
+                mark_if_functional(b, node, variable.field_text("name"));
             }
         }
-        "resource" => {
+        "resource" if node.field("name").is_some() => {
             let value = b.field(node, "value");
             declare(b, node, value);
         }
@@ -94,11 +96,12 @@ pub fn switch(b: &mut Builder, node: Node) -> Value {
     let subject = b.field(node, "condition");
     let test = |b: &mut Builder, arm: Node| {
         let is_default = arm.all("switch_label").any(|label| label.has("default"));
-        let cases = arm.all("switch_label").flat_map(Node::children).map(|case| match case.first() {
-            Some(pattern) if case.kind() == "pattern" => {
-                pattern.all("identifier").for_each(|name| b.bind(name.name(), subject));
+        let cases = arm.all("switch_label").flat_map(Node::children).map(|case| match case.kind() {
+            "pattern" => {
+                bind_pattern(b, case, subject);
                 b.unknown(case, [])
             }
+            "guard" => b.maybe(case, case.first()),
             _ => {
                 let value = b.expression(case);
                 b.equal(case, subject, value)
