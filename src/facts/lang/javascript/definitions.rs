@@ -1,10 +1,11 @@
 //! Lowers JavaScript's functions and classes, and TypeScript's types.
 
 use super::expressions::property_name;
+use super::jsx;
 use super::statements::{Binds, bind};
 use crate::facts::build::{Builder, Signature, THIS};
 use crate::facts::file::ParamKind;
-use crate::facts::ir::{CONSTRUCTOR, Entry, Op, Value};
+use crate::facts::ir::{CONSTRUCTOR, Entry, Value};
 use crate::facts::tree::Node;
 
 fn name_of<'t>(node: Node<'t>) -> &'t str {
@@ -18,7 +19,22 @@ fn decorators(b: &mut Builder, node: Node) -> Vec<Value> {
     node.all("decorator").map(|decorator| b.maybe(decorator, decorator.first())).collect()
 }
 
+pub fn is_function(node: Node) -> bool {
+    matches!(node.kind(), "function_expression" | "generator_function" | "arrow_function")
+}
+
 pub fn function(b: &mut Builder, node: Node, owner: Option<Value>, annotations: Vec<Value>) -> Value {
+    function_after(b, node, owner, annotations, |_| {})
+}
+
+/// A function whose body starts with what `prologue` lowers.
+pub fn function_after(
+    b: &mut Builder,
+    node: Node,
+    owner: Option<Value>,
+    annotations: Vec<Value>,
+    prologue: impl FnOnce(&mut Builder),
+) -> Value {
     let (name, body) = (name_of(node), node.field("body"));
     let is_private = name.starts_with(['_', '#'])
         || node.find("accessibility_modifier").is_some_and(|it| it.text() != "public");
@@ -32,12 +48,13 @@ pub fn function(b: &mut Builder, node: Node, owner: Option<Value>, annotations: 
         let params =
             node.field("parameter").into_iter().chain(node.fields("parameters").flat_map(Node::children));
         params.for_each(|param| parameter(b, param));
-        if !is_arrow && node.text().contains("arguments") {
+        if !is_arrow && reads_arguments(node) {
             arguments_object(b, node);
         }
         if let Some(result) = node.field("return_type").and_then(|result| hint(b, result)) {
             b.result_type(result);
         }
+        prologue(b);
         match body {
             Some(block) if block.kind() == "statement_block" => b.statements(block.children()),
             expression => {
@@ -80,6 +97,23 @@ fn parameter(b: &mut Builder, node: Node) {
     }
 }
 
+/// Whether the function, or an arrow function in it, mentions `arguments`.
+fn reads_arguments(node: Node) -> bool {
+    let shares_them = |child: &Node| {
+        child.kind() == "arrow_function"
+            || child.field("parameters").is_none()
+            || !child.has("statement_block")
+    };
+    let mut pending = Vec::from_iter(node.field("body").filter(|body| body.text().contains("arguments")));
+    while let Some(node) = pending.pop() {
+        if node.text() == "arguments" {
+            return true;
+        }
+        pending.extend(node.children().filter(shares_them));
+    }
+    false
+}
+
 fn arguments_object(b: &mut Builder, node: Node) {
     b.param(node, "arguments", ParamKind::Rest);
     let entry = |kind, value| if kind == ParamKind::Rest { Entry::Spread(value) } else { Entry::Item(value) };
@@ -106,6 +140,7 @@ pub fn class(b: &mut Builder, node: Node, decorated: Node) -> Value {
         }
     }
     let class = b.class(node, node.field_text("name"), bases);
+    jsx::keep_properties(b, node, class);
     let mut annotations = Vec::new();
     for member in node.fields("body").flat_map(Node::children) {
         annotations.extend(decorators(b, member));
@@ -121,7 +156,7 @@ pub fn class(b: &mut Builder, node: Node, decorated: Node) -> Value {
             ("method_definition" | "method_signature" | "abstract_method_signature", _) => {
                 method(b, member, Some(class), std::mem::take(&mut annotations))
             }
-            (_, Some(value)) if matches!(value.kind(), "arrow_function" | "function_expression") => {
+            (_, Some(value)) if is_function(value) => {
                 function(b, value, Some(class), std::mem::take(&mut annotations))
             }
             (_, value) => {
@@ -136,17 +171,6 @@ pub fn class(b: &mut Builder, node: Node, decorated: Node) -> Value {
         }
     }
     class
-}
-
-/// `Class.prototype = { … }` defines its methods one by one.
-pub fn prototype(b: &mut Builder, node: Node, prototype: Value, object: Value) {
-    let Op::Object(entries) = b.op(object).clone() else { return };
-    for entry in entries {
-        if let Entry::Field(name, value) = entry {
-            b.adopt(prototype, value);
-            b.set_attr(node, prototype, name, value);
-        }
-    }
 }
 
 /// Gives `value` the type that `declaration` is annotated with.

@@ -1,9 +1,9 @@
 //! Lowers JavaScript's expressions.
 
 use super::statements::{Binds, bind};
-use super::{definitions, modules};
-use crate::facts::build::{Builder, unescape};
-use crate::facts::ir::{Arg, ArgKind, CONSTRUCTOR, Call, Const, Entry, Op, Value};
+use super::{calls, definitions, handlers, jsx, modules, prototypes};
+use crate::facts::build::Builder;
+use crate::facts::ir::{Arg, Const, Entry, Op, Value};
 use crate::facts::tree::Node;
 
 pub fn lower(b: &mut Builder, node: Node) -> Value {
@@ -22,9 +22,10 @@ pub fn lower(b: &mut Builder, node: Node) -> Value {
             let (object, key) = (b.field(node, "object"), b.field(node, "index"));
             b.index(node, object, key)
         }
-        "call_expression" => modules::loader_call(b, node).unwrap_or_else(|| call(b, node)),
+        "call_expression" => calls::call(b, node),
+        "import" => b.global(node, "import"),
         "new_expression" => {
-            let (class, args) = (b.field(node, "constructor"), arguments(b, node));
+            let (class, args) = (b.field(node, "constructor"), calls::arguments(b, node));
             b.construct(node, class, args)
         }
         "string" => b.text(node, unescape(property_name(node))),
@@ -33,11 +34,7 @@ pub fn lower(b: &mut Builder, node: Node) -> Value {
         "number" => b.number(node),
         "true" | "false" => b.constant(node, Const::Bool(node.kind() == "true")),
         "null" | "undefined" | "jsx_text" | "jsx_closing_element" => b.null(node),
-        "array" | "object" => {
-            let (object, methods) = object(b, node);
-            methods.into_iter().for_each(|method| b.adopt(object, method));
-            object
-        }
+        "array" | "object" => literal(b, node, &[]),
         "function_expression" | "generator_function" | "arrow_function" => {
             definitions::function(b, node, None, Vec::new())
         }
@@ -61,10 +58,13 @@ pub fn lower(b: &mut Builder, node: Node) -> Value {
         "type_assertion" => b.maybe(node, node.children().last()),
         "sequence_expression" => b.sequence(node, node.children()),
         "ternary_expression" => b.ternary(node),
-        "binary_expression" => b.binary(node),
+        "binary_expression" => type_test(b, node).unwrap_or_else(|| b.binary(node)),
         "unary_expression" => {
             let operand = b.field(node, "argument");
-            b.unary(node, node.field_text("operator"), operand)
+            match node.field_text("operator") {
+                "void" => b.null(node),
+                operator => b.unary(node, operator, operand),
+            }
         }
         "update_expression" => {
             let old = b.field(node, "argument");
@@ -83,7 +83,7 @@ pub fn lower(b: &mut Builder, node: Node) -> Value {
             let value = b.maybe(node, node.first());
             b.give(node, if node.has("*") { Entry::Spread(value) } else { Entry::Item(value) })
         }
-        "jsx_element" | "jsx_self_closing_element" => jsx(b, node),
+        "jsx_element" | "jsx_self_closing_element" => jsx::element(b, node),
         _ => b.opaque(node),
     }
 }
@@ -101,47 +101,52 @@ pub fn property_key(b: &mut Builder, parent: Node, key: Option<Node>) -> Value {
     }
 }
 
-fn assignment(b: &mut Builder, node: Node) -> Value {
-    let prototype = node.field("left").filter(|left| left.field_text("property") == "prototype");
-    if let Some((left, literal)) = prototype.zip(node.field("right").filter(|right| right.kind() == "object"))
-    {
-        let (prototype, (object, _)) = (lower(b, left), object(b, literal));
-        definitions::prototype(b, node, prototype, object);
-        return prototype;
-    }
-    let value = b.field(node, "right");
-    b.spanning(node, |b| bind(b, node.field("left"), value, Binds::Existing));
-    value
+/// What is inside any parentheses, or the last of `(0, f)`.
+pub fn unwrapped(node: Node) -> Node {
+    let inner = |node: &Node<'_>| match node.kind() {
+        "parenthesized_expression" | "non_null_expression" => true,
+        "sequence_expression" => node.text().starts_with("0,"),
+        _ => false,
+    };
+    std::iter::successors(Some(node), |node| node.children().last().filter(|_| inner(node)))
+        .last()
+        .unwrap_or(node)
 }
 
-fn arguments(b: &mut Builder, call: Node) -> Vec<Arg> {
-    let Some(list) = call.field("arguments") else { return Vec::new() };
-    if list.kind() == "template_string" {
-        return vec![Arg::positional(template(b, list))];
-    }
-    let kind = |arg: Node| if arg.kind() == "spread_element" { ArgKind::Spread } else { ArgKind::Positional };
-    list.children().map(|arg| Arg { kind: kind(arg), value: lower(b, arg) }).collect()
-}
-
-fn call(b: &mut Builder, node: Node) -> Value {
-    let function = node.field("function");
-    let through = function.filter(|function| matches!(function.field_text("property"), "call" | "apply"));
-    let callee = b.maybe(node, through.and_then(|through| through.field("object")).or(function));
-    let mut args = arguments(b, node);
-    if let Op::Super(_) = b.op(callee) {
-        let constructor = b.attr(node, callee, CONSTRUCTOR);
-        return b.call(node, constructor, args);
-    }
-    match through {
-        Some(through) if !args.is_empty() => {
-            let receiver = Some(args.remove(0).value);
-            if through.field_text("property") == "apply" {
-                args.iter_mut().for_each(|arg| arg.kind = ArgKind::Spread);
-            }
-            b.invoke(node, Call { callee, receiver, args: args.into(), constructs: false })
+/// A string's content. A backslash before an ordinary character is dropped, even one that was meant for a
+/// regular expression.
+fn unescape(written: &str) -> String {
+    let mut kept = String::with_capacity(written.len());
+    let mut characters = written.chars();
+    while let Some(character) = characters.next() {
+        let escaped = (character == '\\').then(|| characters.next()).flatten();
+        if escaped.is_none_or(|escaped| "\\nrt0xu\n".contains(escaped)) {
+            kept.push(character);
         }
-        _ => b.call(node, callee, args),
+        kept.extend(escaped);
     }
+    crate::facts::build::unescape(&kept)
+}
+
+/// `typeof value === "number"` is the call `typeof.number(value)`.
+fn type_test(b: &mut Builder, node: Node) -> Option<Value> {
+    let operator =
+        Some(node.field_text("operator")).filter(|it| matches!(*it, "==" | "===" | "!=" | "!=="))?;
+    let (left, right) = (node.field("left")?, node.field("right")?);
+    let (query, name) = if left.kind() == "string" { (right, left) } else { (left, right) };
+    (query.field_text("operator") == "typeof" && name.kind() == "string").then_some(())?;
+    let (value, types) = (b.field(query, "argument"), b.global(query, "typeof"));
+    let test = b.attr(node, types, property_name(name));
+    let is_so = b.call(node, test, [Arg::positional(value)]);
+    Some(if operator.starts_with('!') { b.not(node, is_so) } else { is_so })
+}
+
+fn assignment(b: &mut Builder, node: Node) -> Value {
+    prototypes::assignment(b, node).unwrap_or_else(|| {
+        let value = b.field(node, "right");
+        b.spanning(node, |b| bind(b, node.field("left"), value, Binds::Existing));
+        value
+    })
 }
 
 fn template(b: &mut Builder, node: Node) -> Value {
@@ -153,61 +158,36 @@ fn template(b: &mut Builder, node: Node) -> Value {
     b.concat(node, parts)
 }
 
-/// An array or object literal, and the values of its named fields.
-fn object(b: &mut Builder, node: Node) -> (Value, Vec<Value>) {
-    let entry = |part: Node| match part.kind() {
-        "pair" => {
-            let (key, value) = (property_key(b, part, part.field("key")), b.field(part, "value"));
+/// An array or object literal, whose functions are its methods.
+fn literal(b: &mut Builder, node: Node, annotations: &[Value]) -> Value {
+    let value = object(b, node, annotations);
+    prototypes::named_entries(b, value).into_iter().for_each(|(_, method)| b.adopt(value, method));
+    value
+}
+
+/// A literal's entries. Its functions take `annotations`, and have no owner yet.
+pub fn object(b: &mut Builder, node: Node, annotations: &[Value]) -> Value {
+    let entry = |part: Node| match (part.kind(), part.field("key").zip(part.field("value"))) {
+        ("pair", Some((label, value))) => {
+            let key = property_key(b, part, Some(label));
+            let value = match (value.kind(), annotations) {
+                ("object", _) => {
+                    let annotations = handlers::of_table(b, label);
+                    literal(b, value, &annotations)
+                }
+                (_, []) => handlers::beside(b, Some(label), value),
+                _ => handlers::marked(b, value, annotations.to_vec()),
+            };
             b.entry(key, value)
         }
-        "method_definition" => {
+        ("method_definition", _) => {
             let name = part.field("name").map_or("", property_name);
-            Entry::Field(name.into(), definitions::method(b, part, None, Vec::new()))
+            Entry::Field(name.into(), definitions::method(b, part, None, annotations.to_vec()))
         }
-        "shorthand_property_identifier" => Entry::Field(part.name(), lower(b, part)),
-        "spread_element" => Entry::Spread(lower(b, part)),
+        ("shorthand_property_identifier", _) => Entry::Field(part.name(), lower(b, part)),
+        ("spread_element", _) => Entry::Spread(lower(b, part)),
         _ => Entry::Item(lower(b, part)),
     };
     let entries: Vec<_> = node.children().map(entry).collect();
-    let fields =
-        entries.iter().filter(|entry| matches!(entry, Entry::Field(..))).map(|entry| entry.value()).collect();
-    (b.object(node, entries), fields)
-}
-
-/// A component is called with its properties. An HTML element's attributes are written to `jsx.TAG`.
-fn jsx(b: &mut Builder, node: Node) -> Value {
-    let tag = node.field("open_tag").unwrap_or(node);
-    let component = tag
-        .field("name")
-        .filter(|name| name.text().starts_with(char::is_uppercase) || name.first().is_some());
-    let target = match component {
-        Some(name) => lower(b, name),
-        None => {
-            let jsx = b.global(tag, "jsx");
-            b.attr(tag, jsx, tag.field_text("name"))
-        }
-    };
-    let mut properties = Vec::new();
-    for attribute in tag.fields("attribute") {
-        let Some(name) = attribute.first().filter(|_| attribute.kind() == "jsx_attribute") else {
-            properties.push(Entry::Spread(lower(b, attribute)));
-            continue;
-        };
-        let value = b.maybe(attribute, attribute.children().nth(1));
-        match component {
-            Some(_) => properties.push(Entry::Field(name.name(), value)),
-            None => b.set_attr(attribute, target, name.name(), value),
-        }
-    }
-    let is_child =
-        |child: &Node| child.role().is_empty() && child.kind() != "jsx_text" && node.kind() == "jsx_element";
-    let children: Vec<_> =
-        node.children().filter(is_child).map(|child| Entry::Item(lower(b, child))).collect();
-    if component.is_some() {
-        properties.push(Entry::Field("children".into(), b.object(node, children)));
-        let properties = b.object(tag, properties);
-        b.call(tag, target, [Arg::positional(properties)]);
-    }
-    // The framework escapes what an element holds.
-    b.constant(node, Const::Other)
+    b.object(node, entries)
 }

@@ -1,23 +1,22 @@
-//! Finds JavaScript modules as Node and TypeScript do, and tells what a package publishes.
+//! Finds JavaScript modules as Node, TypeScript and the bundlers do.
 
 use serde_json::Value as Json;
 
-use super::JavaScript;
 use crate::facts::file::Role;
 use crate::facts::ir::FileId;
-use crate::facts::lang::{FrontEnd, folder_of, join};
-use crate::facts::link::{FunctionRef, Linker, Site, Target, Targets};
+use crate::facts::lang::{folder_of, join};
+use crate::facts::link::{FunctionRef, Linker, Target, Targets};
 
 const EXTENSIONS: [&str; 8] = ["js", "ts", "tsx", "jsx", "mjs", "cjs", "mts", "cts"];
 
-/// A package that depends on one of these serves requests itself.
-const SERVERS: [&str; 7] = ["express", "koa", "fastify", "@hapi/hapi", "next", "@nestjs/core", "electron"];
-
 pub fn module(linker: &mut Linker, from: FileId, specifier: &str) -> Targets {
     let found = if specifier.starts_with('.') {
-        join(folder_of(linker.path(from)), specifier).and_then(|path| probe(linker, &path))
+        join(folder_of(linker.path(from)), specifier)
+            .and_then(|path| probe(linker, &path).or_else(|| package_in(linker, &path)))
     } else {
-        by_configured_path(linker, from, specifier).or_else(|| in_workspace(linker, specifier))
+        by_configured_path(linker, from, specifier)
+            .or_else(|| from_the_root(linker, from, specifier))
+            .or_else(|| in_workspace(linker, specifier))
     };
     match found {
         Some(file) => {
@@ -43,6 +42,22 @@ fn probe(linker: &mut Linker, path: &str) -> Option<FileId> {
         [base, &index].into_iter().flat_map(|base| EXTENSIONS.map(|extension| format!("{base}.{extension}")));
     let exact = (base != path).then(|| path.to_owned());
     exact.into_iter().chain(candidates).find_map(|candidate| linker.file_at(&candidate))
+}
+
+/// The entry of the package in a folder, as `require("..")` means it.
+fn package_in(linker: &mut Linker, folder: &str) -> Option<FileId> {
+    let path = join(folder, "package.json")?;
+    let manifest =
+        linker.files_with(Role::Path.key(&path)).into_iter().find(|it| linker.path(*it) == path)?;
+    let package = linker.json(manifest)?;
+    entries(linker, folder, package).first().copied()
+}
+
+/// The aliases that bundlers are commonly given for a package's own sources.
+fn from_the_root(linker: &mut Linker, from: FileId, specifier: &str) -> Option<FileId> {
+    let below = ["@/", "~/", "src/", "#"].iter().find_map(|alias| specifier.strip_prefix(alias))?;
+    let (folder, _) = linker.nearest_json(from, &["package.json"])?;
+    ["src", "", "app"].iter().find_map(|root| probe(linker, &join(folder, &format!("{root}/{below}"))?))
 }
 
 fn by_configured_path(linker: &mut Linker, from: FileId, specifier: &str) -> Option<FileId> {
@@ -81,7 +96,7 @@ fn in_workspace(linker: &mut Linker, specifier: &str) -> Option<FileId> {
 }
 
 /// The source files behind what a package offers for import.
-fn entries(linker: &mut Linker, folder: &str, package: &Json) -> Vec<FileId> {
+pub fn entries(linker: &mut Linker, folder: &str, package: &Json) -> Vec<FileId> {
     fn strings<'j>(json: &'j Json, found: &mut Vec<&'j str>) {
         match json {
             Json::String(text) => found.push(text),
@@ -99,36 +114,14 @@ fn entries(linker: &mut Linker, folder: &str, package: &Json) -> Vec<FileId> {
     {
         // What is published is often compiled from a file of the same name under `src`.
         let source = format!("src/{}", entry.split_once('/').map_or(entry, |(_, below)| below));
-        let mut candidates = [entry, &source, "src/index"].into_iter();
-        found.extend(candidates.find_map(|candidate| probe(linker, &join(folder, candidate)?)));
+        let mut existing = |candidate: &str| probe(linker, &join(folder, candidate)?);
+        let before = found.len();
+        found.extend([entry, &source].into_iter().filter_map(&mut existing));
+        if found.len() == before {
+            found.extend(
+                ["src/index", "source/index", "lib/index", "src/main"].into_iter().find_map(existing),
+            );
+        }
     }
     found
-}
-
-pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
-    let Some((folder, package)) = linker.nearest_json(at.file, &["package.json"]) else { return false };
-    let serves = SERVERS.iter().any(|server| package["dependencies"][server].is_string());
-    let function = linker.function(at);
-    if package["private"] == true || !package["name"].is_string() || function.is_private {
-        return false;
-    }
-    let (entries, definition) = (entries(linker, folder, package), linker.definition_of(at));
-    if is_exported_by(linker, &entries, definition, 3) {
-        return true;
-    }
-    // What is put on an object and never called here is there for others to call.
-    let uses = linker.uses(definition);
-    let is_offered = !uses.containers.is_empty() || !uses.exported_by.is_empty();
-    let is_unused = uses.calls.iter().all(|call| call.function == at) && uses.handed.is_empty();
-    let is_program = serves || package["scripts"]["start"].is_string() && !package["files"].is_array();
-    let has_entry = package["main"].is_string() || !entries.is_empty();
-    let is_tooling = JavaScript.module_name(linker.path(at.file)).ends_with(".config");
-    is_offered && is_unused && has_entry && !is_program && !is_tooling
-}
-
-fn is_exported_by(linker: &mut Linker, entries: &[FileId], definition: Site, depth: u8) -> bool {
-    let uses = linker.uses(definition);
-    uses.exported_by.iter().any(|file| entries.contains(file))
-        || depth > 0
-            && uses.containers.iter().any(|container| is_exported_by(linker, entries, *container, depth - 1))
 }

@@ -1,9 +1,14 @@
 //! JavaScript and TypeScript, with JSX, CommonJS, AMD and ES modules.
 
+mod calls;
 mod definitions;
 mod expressions;
+mod handlers;
 mod imports;
+mod jsx;
 mod modules;
+mod prototypes;
+mod published;
 mod statements;
 
 use std::sync::LazyLock;
@@ -13,7 +18,7 @@ use ustr::Ustr;
 use super::{FrontEnd, folder_of, stem};
 use crate::facts::build::Builder;
 use crate::facts::ir::{FileId, Value};
-use crate::facts::link::{FunctionRef, Linker, Targets};
+use crate::facts::link::{FunctionRef, Linker, Site, Targets};
 use crate::facts::tree::{Grammar, Node};
 use crate::language::Syntax;
 
@@ -59,11 +64,15 @@ impl FrontEnd for JavaScript {
         found
     }
 
+    fn missing_member(&self, linker: &mut Linker, class: Site, name: Ustr) -> Targets {
+        prototypes::inherited(linker, class, name)
+    }
+
     fn module_name<'a>(&self, path: &'a str) -> &'a str {
         if stem(path) == "index" { stem(folder_of(path)) } else { stem(path) }
     }
 
     fn is_published(&self, linker: &mut Linker, function: FunctionRef) -> bool {
-        imports::is_published(linker, function)
+        published::is_published(linker, function)
     }
 }

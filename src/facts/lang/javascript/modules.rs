@@ -1,8 +1,8 @@
 //! Lowers the three module systems to one: a file exports values, the first being its `exports` object.
 
-use super::expressions::property_name;
+use super::expressions::{property_name, unwrapped};
 use crate::facts::build::Builder;
-use crate::facts::ir::{Arg, Entry, Op, Value};
+use crate::facts::ir::{Arg, Entry, Value};
 use crate::facts::tree::Node;
 
 pub const EXPORTS: &str = "exports";
@@ -19,6 +19,17 @@ pub fn file(b: &mut Builder, root: Node) {
     b.bind(EXPORTS, exports);
     b.export(exports);
     b.statements(root.children());
+}
+
+/// A TypeScript namespace is an object that its exports are written to.
+pub fn namespace(b: &mut Builder, node: Node) {
+    let name = node.field_text("name");
+    let members = if b.is_local(name) { b.read(node, name) } else { b.object(node, []) };
+    b.bind(name, members);
+    b.scope(|b| {
+        b.bind(EXPORTS, members);
+        b.statements(node.field("body"));
+    });
 }
 
 fn module(b: &mut Builder, specifier: Node) -> Value {
@@ -94,22 +105,53 @@ fn declared_variables<'t>(declaration: Node<'t>) -> impl Iterator<Item = Node<'t
     patterns.flat_map(|pattern| pattern.descendants().chain([pattern])).filter(is_name)
 }
 
-/// `require("name")`, `import("name")` or `define([names], factory)`, if the call is one of them.
+/// `require("name")`, `import("name")`, or AMD's `define` or `require`, if the call is one of them.
 pub fn loader_call(b: &mut Builder, call: Node) -> Option<Value> {
     let arguments = call.field("arguments")?;
+    let (first, last) = (arguments.first()?, arguments.children().last()?);
     match call.field_text("function") {
-        "require" | "import" => {
-            arguments.first().filter(|name| name.kind() == "string").map(|name| module(b, name))
+        "require" | "requirejs" if first.kind() == "array" => {
+            Some(call_factory(b, call, arguments.children().nth(1)?))
         }
+        "require" | "import" => specifier(first).map(|specifier| b.import(first, &specifier)),
         "define" if !b.is_declared("define") => {
-            let names = arguments.all("array").flat_map(|list| list.all("string"));
-            let modules: Vec<_> = names.map(|name| Arg::positional(module(b, name))).collect();
-            let factory = b.expression(arguments.children().last()?);
-            let is_object = matches!(b.op(factory), Op::Object(_));
-            let value = if is_object { factory } else { b.call(call, factory, modules) };
+            let value =
+                if last.kind() == "object" { b.expression(last) } else { call_factory(b, call, last) };
             b.export(value);
             Some(value)
         }
         _ => None,
     }
+}
+
+/// A module's name, if it is written out, or made of the file's own folder and literals.
+fn specifier(node: Node) -> Option<String> {
+    let joined = |parts: &mut dyn Iterator<Item = Node>, separator| {
+        Some(parts.map(specifier).collect::<Option<Vec<_>>>()?.join(separator))
+    };
+    match node.kind() {
+        "string" => Some(property_name(node).into()),
+        "string_fragment" => Some(node.text().into()),
+        "identifier" if node.text() == "__dirname" => Some(".".into()),
+        "template_string" | "template_substitution" | "binary_expression" if node.bytes().len() < 200 => {
+            matches!(node.field_text("operator"), "" | "+").then(|| joined(&mut node.children(), ""))?
+        }
+        "call_expression" if matches!(node.field_text("function"), "path.join" | "path.resolve") => {
+            joined(&mut node.field("arguments")?.children(), "/")
+        }
+        _ => None,
+    }
+}
+
+/// Calls an AMD factory with the modules that `call` lists, or else with CommonJS's variables.
+fn call_factory(b: &mut Builder, call: Node, factory: Node) -> Value {
+    let listed = call.field("arguments").and_then(|arguments| arguments.find("array"));
+    let names = listed.map_or(vec!["require", EXPORTS], |list| list.children().map(property_name).collect());
+    let dependency = |name| match name {
+        "require" | "module" | EXPORTS => Arg::positional(b.read(call, name)),
+        _ => Arg::positional(b.import(call, name)),
+    };
+    let args: Vec<_> = names.into_iter().map(dependency).collect();
+    let callee = super::calls::callee(b, unwrapped(factory), &args);
+    b.call(call, callee, args)
 }

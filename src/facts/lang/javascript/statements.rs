@@ -1,7 +1,7 @@
 //! Lowers JavaScript's statements, and the patterns that they bind.
 
 use super::expressions::{property_key, property_name};
-use super::{definitions, modules};
+use super::{definitions, handlers, jsx, modules};
 use crate::facts::build::Builder;
 use crate::facts::ir::{Entry, Op, Operator, Value};
 use crate::facts::tree::Node;
@@ -40,7 +40,7 @@ pub fn lower(b: &mut Builder, node: Node) {
             let cleanup = |b: &mut Builder| b.statements(node.field("finalizer"));
             b.attempt(node, |b| b.statements(node.field("body")), node.field("handler"), handle, cleanup);
         }
-        "with_statement" | "internal_module" | "module" => b.statements(node.field("body")),
+        "with_statement" => b.statements(node.field("body")),
         "labeled_statement" => {
             b.labelled(node.field_text("label").into(), |b| b.statements(node.field("body")))
         }
@@ -55,23 +55,36 @@ pub fn lower(b: &mut Builder, node: Node) {
 /// A declaration, or else an expression. Its decorators may stand on `outer`, the `export` around it.
 pub fn declare(b: &mut Builder, node: Node, outer: Node) {
     let name = node.field_text("name");
+    let conventions = |b: &mut Builder, named: Node| match outer.kind() {
+        "export_statement" => handlers::of_export(b, named, named.field_text("name")),
+        _ => Vec::new(),
+    };
     match node.kind() {
         "lexical_declaration" | "variable_declaration" => {
             let binds = if node.kind() == "lexical_declaration" { Binds::Block } else { Binds::Function };
             for variable in node.all("variable_declarator") {
                 let is_redeclared = matches!(binds, Binds::Function) && variable.field("value").is_none();
-                if is_redeclared && b.is_local(variable.field_text("name")) {
+                if is_redeclared && b.is_local(variable.field_text("name"))
+                    || jsx::state(b, variable).is_some()
+                {
                     continue;
                 }
-                let value = b.field(variable, "value");
+                let annotations = conventions(b, variable);
+                let value = match variable.field("value") {
+                    Some(value) => handlers::marked(b, value, annotations),
+                    None => b.null(variable),
+                };
                 definitions::apply_type(b, variable, value);
                 bind(b, variable.field("name"), value, binds);
             }
         }
         "function_declaration" | "generator_function_declaration" => {
-            let function = definitions::function(b, node, None, Vec::new());
+            let annotations = conventions(b, node);
+            let function = definitions::function(b, node, None, annotations);
             b.bind_in_function(node, name, function);
         }
+        // A type may share its name with a value.
+        "interface_declaration" if b.is_local(name) => {}
         "class_declaration" | "abstract_class_declaration" | "interface_declaration" => {
             let class = definitions::class(b, node, outer);
             b.bind(name, class);
@@ -93,7 +106,7 @@ pub fn declare(b: &mut Builder, node: Node, outer: Node) {
         | "function_signature"
         | "empty_statement"
         | "hash_bang_line" => {}
-        "internal_module" | "module" => lower(b, node),
+        "internal_module" | "module" => modules::namespace(b, node),
         _ => _ = b.expression(node),
     }
 }

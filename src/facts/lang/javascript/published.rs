@@ -1,0 +1,51 @@
+//! Tells which functions a package offers to those who install it.
+
+use serde_json::Value as Json;
+
+use super::imports::entries;
+use crate::facts::ir::FileId;
+use crate::facts::lang::stem;
+use crate::facts::link::{FunctionRef, Linker, Site};
+
+/// A package that depends on one of these serves requests, or shows windows, itself.
+const HOSTS: [&str; 7] = ["express", "koa", "fastify", "@hapi/hapi", "next", "@nestjs/core", "electron"];
+
+/// Through how many objects, classes and factories a function may be exported.
+const MAX_CONTAINERS: u8 = 4;
+
+pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
+    let Some((folder, package)) = linker.nearest_json(at.file, &["package.json"]) else { return false };
+    if package["private"] == true || !package["name"].is_string() || linker.function(at).is_private {
+        return false;
+    }
+    let (entries, definition) = (entries(linker, folder, package), linker.definition_of(at));
+    if is_exported(linker, definition, MAX_CONTAINERS, &|file| entries.contains(file)) {
+        return true;
+    }
+    let has_entry = package["main"].is_string() || !entries.is_empty();
+    if !has_entry || is_program(package) || is_tooling(linker.path(at.file)) {
+        return false;
+    }
+    // What is put on an object and never called here is there for others to call.
+    let uses = linker.uses(definition);
+    let is_offered = !uses.containers.is_empty() || !uses.exported_by.is_empty();
+    is_offered && uses.calls.iter().all(|call| call.function == at) && uses.handed.is_empty()
+}
+
+fn is_program(package: &Json) -> bool {
+    HOSTS.iter().any(|host| package["dependencies"][host].is_string())
+        || package["scripts"]["start"].is_string() && !package["files"].is_array()
+}
+
+/// Whether the file is there to build, measure or show off the package.
+fn is_tooling(path: &str) -> bool {
+    let is_aside = |part| matches!(part, "scripts" | "tools" | "benchmark" | "benchmarks" | "docs" | "demo");
+    stem(path).ends_with(".config") || path.split('/').any(is_aside)
+}
+
+/// Whether one of the files that `counts` exports the definition, or something that holds it.
+fn is_exported(linker: &mut Linker, definition: Site, depth: u8, counts: &dyn Fn(&FileId) -> bool) -> bool {
+    let uses = linker.uses(definition);
+    uses.exported_by.iter().any(counts)
+        || depth > 0 && uses.containers.iter().any(|outer| is_exported(linker, *outer, depth - 1, counts))
+}
