@@ -5,7 +5,7 @@ aliases:
   window: ["{globalThis,self,top,parent,global}", "?.{window,$window}"]
   document: [window.document, "?.{document,doc}", ~.ownerDocument]
   location: ["{window,document}.location"]
-  jQuery: ["{$,jquery,Zepto,cash-dom}", "window.{$,jQuery}", "?.{$,jQuery,$*}", angular.element]
+  jQuery: ["{$,jquery,Zepto,cash-dom}", "~.jQuery", window.$, "?.{$,jQuery,$*}", angular.element]
   eval: [window.eval]
   fetch: [window.fetch]
   localStorage: [sessionStorage, "window.{localStorage,sessionStorage}"]
@@ -51,7 +51,7 @@ sources:
 sanitisers:
   # What the DOM serialises is escaped.
   - families: [xss]
-    api: ["~.{innerHTML,outerHTML}", "document.{createTextNode,createElement}"]
+    api: ["~.{innerHTML,outerHTML}", "~.{createTextNode,createElement}"]
 
 rules:
   - id: javascript.xss.dom
@@ -66,10 +66,13 @@ rules:
   - id: javascript.xss.jquery
     family: xss
     sinks:
-      - jQuery.**.{html,append,prepend,before,after,replaceWith,wrap,wrapAll,wrapInner,parseHTML}(0.<text>)
+      - jQuery.**.html(0.<text>)
+      # A caller mostly gives these an element.
+      - api: ["jQuery.**.{append,prepend,before,after,replaceWith,wrap,wrapAll,wrapInner,parseHTML}(0.<text>)"]
+        trusts_callers: true
       - ?.**.html(0.<text>)
       - d3.**.html(0.<text>)
-      - api: [jQuery(0.<text>)]
+      - api: ["jQuery(0.<text>)", document.createElement, "jQuery.**.{append,prepend,before,after}(0.<text>)"]
         when: {"0": '\s*<.*'}
     bad: ["$('#out').html(decodeURIComponent(location.search));"]
     good: ["$('#out').text(decodeURIComponent(location.search));"]

@@ -61,10 +61,23 @@ rules:
       - ?.**.{db,sequelize,Sequelize}.{raw,literal}
     bad: ["exports.get = (req) => require('knex')({})('t').whereRaw(`name = '${req.query.name}'`);"]
     good: ["exports.get = (req) => require('knex')({})('t').whereRaw('name = ?', [req.query.name]);"]
+  - id: javascript.sql.mongo-operator
+    family: sql
+    cwe: 943
+    message: "Untrusted input can be an object such as `{$ne: null}`, which changes what a query matches."
+    advice: Convert the value to a string, check its type, or compare it with `$eq`.
+    sinks:
+      - mongodb.Collection.{find,findOne,count,countDocuments,exists,remove}(0.<structure>|0.*.<structure>)
+      - mongodb.Collection.{update,delete,replace}{,One,Many}(0.<structure>|0.*.<structure>)
+      - ~.findOneAnd{Update,Delete,Remove,Replace}(0.<structure>|0.*.<structure>)
+      - ?.**.findOne(0.*.<structure>)
+    bad: ["exports.get = (req, db) => db.collection('users').findOne({ token: req.body.token });"]
+    good: ["exports.get = (req, db) => db.collection('users').findOne({ token: String(req.body.token) });"]
   - id: javascript.code.mongo-where
     family: code
     sinks:
-      - ~.{find,findOne,count,countDocuments,update,updateOne,updateMany,deleteOne,deleteMany}(0.$where)
+      - api: ["~.{find,findOne,count,countDocuments,update,updateOne,updateMany,deleteOne,deleteMany}(0.$where)"]
+        when: {0.$where: ".*(this|obj|return).*"}
       - ~.$where
     bad: ["exports.get = (req, db) => db.collection('t').find({ $where: `this.n > ${req.query.n}` });"]
     good: ["exports.get = (req, db) => db.collection('t').find({ $where: `this.n > ${Number(req.query.n)}` });"]

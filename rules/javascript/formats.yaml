@@ -32,7 +32,7 @@ sanitisers:
       - "{ejs,pug,jade,mustache,nunjucks,eta}.**.{render,renderFile,renderString,compile,compileFile}"
       - handlebars.compile
       - react-dom.server.{renderToString,renderToStaticMarkup}
-      - "{hono,lit,lit-html}.**.html.html"
+      - "{hono,lit,lit-html}.**.html"
   - api:
       - validator.{toInt,toFloat,toBoolean,toDate}
       - zod.**.{number,boolean,enum,uuid}.**.parse
@@ -51,9 +51,11 @@ rules:
     cwe: 1336
     message: Untrusted input is compiled as a template, which can run code.
     sinks:
-      - "{ejs,pug,jade,handlebars,dot,swig,twig,eta,hogan}.{render,compile,precompile,template}(0.<text>)"
-      - nunjucks.**.{renderString,compile}
-      - lodash.template
+      - trusts_callers: true
+        api:
+          - "{ejs,pug,jade,handlebars,dot,swig,twig,eta,hogan}.{render,compile,precompile,template}(0.<text>)"
+          - nunjucks.**.{renderString,compile}
+          - lodash.template
     bad: ["exports.hello = (req) => require('ejs').render('Hello, ' + req.query.name);"]
     good: ["exports.hello = (req) => require('ejs').render('Hello, <%= name %>', { name: req.query.name });"]
   - id: javascript.xss.template

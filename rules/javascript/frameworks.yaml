@@ -21,6 +21,7 @@ aliases:
     - next.server.NextRequest
     - "{Deno,Bun}.serve.$0"
     - ?.{req,request}
+    - <endpoint>.$0
     - "{remix-run,react-router,sveltejs,astro}.**.request"
     - hono.Context.req.raw
   Response: [next.server.NextResponse]
@@ -32,9 +33,14 @@ aliases:
     - ?.{ws,socket}
 
 sources:
+  - structured: true
+    api: [koa.Context.request.body]
   - api:
       - koa.Context.{query,querystring,search,params,url,originalUrl,path,headers,header,get}
-      - koa.Context.request.{body,rawBody}
+      - koa.Context.request.rawBody
+      - <endpoint>.$1.params
+      - <endpoint>.$0.{params,url}
+      - <loader>.$0.{params,query,url}
       - koa.Context.cookies.get
       - koa.Context.request.files.**.{name,originalFilename}
       - "hono.Context.req.{query,queries,param,header,json,text,parseBody,formData,valid,url,path}"
@@ -55,6 +61,7 @@ sources:
     api:
       - ws.WebSocket.{on,once}.{$0,$1}
       - nestjs.{websockets,microservices,graphql}.{MessageBody,Payload,Args}
+      - <resolver>.$1
       - type-graphql.{Arg,Args}
       - "{amqplib,amqp-connection-manager}.**.consume.$0"
       - mqtt.**.on.message.$1
@@ -67,6 +74,8 @@ rules:
       - api: [koa.Context.body=(0.<text>)]
         with: [{api: [koa.Context.type=, koa.Context.set], when: {0|1: ".*html.*"}}]
       - api: [koa.Context.body=(0.<text>)]
+        when: {"0": '\s*<.*'}
+      - api: ["nestjs.common.{Get,Post,All}.$return(0.<text>)"]
         when: {"0": '\s*<.*'}
       - hono.Context.html(0.<text>)
       - hapi.ResponseToolkit.response(0.<text>)

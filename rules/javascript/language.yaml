@@ -102,7 +102,7 @@ meanings:
   equals: ["Object.is(0, 1)", "lodash.{eq,isEqual}(0, 1)"]
   contains: ["~.{includes,has}", "lodash.{includes,contains}(0, 1)"]
   has_own: [~.hasOwnProperty, "{Object,lodash}.{hasOwn,has}(0, 1)"]
-  index_of: ["~.{indexOf,lastIndexOf}", "lodash.indexOf(0, 1)", "jQuery.inArray(1, 0)"]
+  index_of: ["~.{indexOf,lastIndexOf,search}", "lodash.indexOf(0, 1)", "jQuery.inArray(1, 0)"]
   starts_with: [~.startsWith, "lodash.startsWith(0, 1)"]
   ends_with: [~.endsWith, "lodash.endsWith(0, 1)"]
   matches:
@@ -110,6 +110,7 @@ meanings:
     - ~.match(this, 0)
     - "{<regex>,RegExp}.exec(0, this)"
     - validator.matches(0, 1)
+  is_text: [typeof.string(0), lodash.isString(0)]
   is_empty: [lodash.isEmpty(0)]
   any: [~.some, "lodash.some(0, 1)"]
   all: [~.every, "lodash.every(0, 1)"]
@@ -131,7 +132,7 @@ rules:
     sinks:
       - "{eval,execScript}"
       - "{Function,AsyncFunction}(0..)"
-      - jQuery.globalEval
+      - {api: [jQuery.globalEval], trusts_callers: true}
     bad: ["exports.sum = (req, res) => res.json(eval(req.query.sum));"]
     good: ["exports.sum = (req, res) => res.json(JSON.parse(req.query.sum));"]
   - id: javascript.prototype.computed-key

@@ -70,11 +70,13 @@ rules:
     family: command
     message: Untrusted input chooses the program that is run.
     sinks:
-      - child_process.{spawn,spawnSync,execFile,execFileSync,fork}
-      - "{execa,cross-spawn}"
-      - "{execa,cross-spawn,node-pty}.{execa,execaSync,spawn,sync}"
-      - Bun.{spawn,spawnSync}(0.0)
-      - Deno.Command
+      - trusts_callers: true
+        api:
+          - child_process.{spawn,spawnSync,execFile,execFileSync,fork}
+          - "{execa,cross-spawn}"
+          - "{execa,cross-spawn,node-pty}.{execa,execaSync,spawn,sync}"
+          - Bun.{spawn,spawnSync}(0.0)
+          - Deno.Command
     bad: ["exports.run = (req) => require('child_process').spawn(req.query.tool, ['-v']);"]
     good: ["exports.run = (req) => require('child_process').spawn('git', ['log', req.query.ref]);"]
   - id: javascript.code.vm

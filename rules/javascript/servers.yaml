@@ -39,8 +39,11 @@ meanings:
   shared: ["http.{IncomingMessage,ServerResponse}"]
 
 sources:
+  - structured: true
+    api: ["http.IncomingMessage.{query,body,payload}"]
   - api:
-      - http.IncomingMessage.{query,body,payload,rawBody,cookies,fields}
+      - <route>.$2
+      - http.IncomingMessage.{rawBody,cookies,fields}
       - http.IncomingMessage.{params,param,url,originalUrl,path,headers,rawHeaders,get,header}
       - http.IncomingMessage.{getPath,getQuery,getUrl,href,input,all,allParams,only,qs}
       - http.IncomingMessage.{on,once,addListener}.data.$0
@@ -66,6 +69,7 @@ rules:
     family: xss
     sinks:
       - api: ["http.ServerResponse.{send,end,write}(0.<text>)"]
+        nearby: before
         without:
           - api: ["http.ServerResponse.{setHeader,set,header,writeHead,type,contentType}"]
             when:

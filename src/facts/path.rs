@@ -71,6 +71,14 @@ impl Path {
         self.first()?.name()
     }
 
+    /// Whether it asks for a value only as a map whose keys were chosen by input, such as a query's operators.
+    pub fn seeks_structure(self) -> bool {
+        self.steps[..usize::from(self.len)]
+            .last()
+            .and_then(|step| step.0)
+            .is_some_and(|it| it == "<structure>")
+    }
+
     pub fn rest(self) -> Self {
         let steps = std::array::from_fn(|index| self.steps.get(index + 1).copied().unwrap_or_default());
         Self { steps, len: self.len.saturating_sub(1) }

@@ -52,6 +52,9 @@ pub struct Source {
     /// A parameter is no source if its route has one of these, with its name in place of `NAME`.
     #[serde(default)]
     pub typed_by: Vec<String>,
+    /// Its sender can put a map where the program expects a string.
+    #[serde(default)]
+    pub structured: bool,
 }
 
 #[derive(
@@ -154,6 +157,9 @@ pub struct Sink {
     pub without: Vec<Shorthand<Sink>>,
     #[serde(default)]
     pub nearby: Nearby,
+    /// A library that passes its caller's value here is doing its job.
+    #[serde(default)]
+    pub trusts_callers: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -163,6 +169,8 @@ pub enum Nearby {
     #[default]
     Function,
     File,
+    /// On every path that leads to it.
+    Before,
 }
 
 #[derive(Debug, Deserialize)]

@@ -118,6 +118,8 @@ pub enum Meaning {
     Matches,
     /// (value): true when there is nothing in it.
     IsEmpty,
+    /// (value): true for a string, as against a map.
+    IsText,
     /// (collection, callback)
     Any,
     /// (collection, callback)
@@ -156,6 +158,7 @@ impl Meaning {
                 | StartsWith
                 | EndsWith
                 | IsEmpty
+                | IsText
                 | Any
                 | All
                 | Contains

@@ -8,6 +8,7 @@ mod constants;
 mod defence;
 mod knowledge;
 mod passes;
+mod prototype;
 mod sinks;
 mod slice;
 pub mod standalone;

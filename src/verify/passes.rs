@@ -168,10 +168,8 @@ impl Solver<'_, '_> {
             Question { family: candidate.family, wants: &wants, heeds_defences: true, is_one_enough: false },
         );
         let arrivals = std::mem::take(&mut walk.arrivals);
-        walk.arrivals = arrivals
-            .into_iter()
-            .filter(|arrival| !self.is_by_design(candidate.family, &walk, *arrival))
-            .collect();
+        walk.arrivals =
+            arrivals.into_iter().filter(|arrival| !self.is_by_design(candidate, &walk, *arrival)).collect();
         match (walk.arrivals.is_empty(), walk.defence) {
             (false, _) => self.flow(candidate, &walk, "has a path with no adequate defence to"),
             _ if walk.is_cut => out_of_steps(),
@@ -185,9 +183,11 @@ impl Solver<'_, '_> {
     }
 
     /// A library that runs the very query, command or path that it is given is doing its job.
-    fn is_by_design(&mut self, family: Family, walk: &Walk, arrival: usize) -> bool {
+    fn is_by_design(&mut self, candidate: &Candidate, walk: &Walk, arrival: usize) -> bool {
         let (Some(Leaf::Source(SourceKind::Library, _)), _, proof) = walk.end(arrival) else { return false };
-        match family {
+        let mut sinks = self.sinks(candidate.sink).into_iter().filter(|it| it.family == candidate.family);
+        match candidate.family {
+            _ if sinks.all(|matched| matched.sink.trusts_callers) => true,
             Family::Prototype | Family::Xss | Family::Code | Family::Xxe => false,
             Family::Sql | Family::Command | Family::Ldap | Family::Xpath | Family::Memory => {
                 !proof.has(Known::BUILT)

@@ -6,13 +6,13 @@ use smallvec::SmallVec;
 use ustr::{Ustr, ustr};
 
 use super::Solver;
-use crate::facts::ir::{Arg, Call, Op, Operator, Value};
-use crate::facts::link::{Effort, FunctionRef, Passing, Site};
-use crate::facts::path::Path;
+use crate::facts::ir::{Arg, Call, FunctionId, Op, Point, Value};
+use crate::facts::link::{Effort, FunctionRef, Site};
+use crate::facts::shape::visible;
 use crate::finding::Family;
+use crate::rules::Says;
 use crate::rules::format::{Nearby, Shorthand, Sink};
 use crate::rules::slot::Operand;
-use crate::rules::{Meaning, Says};
 
 pub struct Matched<'p> {
     pub rule: Ustr,
@@ -94,10 +94,10 @@ impl<'p> Solver<'_, 'p> {
         for (api, is_project) in named {
             for fact in book.facts(&[api]).into_iter().filter(|fact| fact.is_custom || !is_project) {
                 let Says::Sink { rule, family, sink } = &fact.says else { continue };
-                let mut operands = fact.operands(&call);
-                if *family == Family::Prototype && matches!(self.linker.op(site), Op::SetIndex(..)) {
-                    operands = self.keys_leading_to(site, call.receiver);
+                if self.is_computed_write(*family, site) && self.reads_behind(site).is_empty() {
+                    continue;
                 }
+                let operands = fact.operands(&call);
                 let applies = !family.needs_flow()
                     || !operands.is_empty()
                         && self.all_hold(site, &sink.when)
@@ -120,101 +120,37 @@ impl<'p> Solver<'_, 'p> {
         let file = self.linker.file(site.function.file);
         let functions: Vec<_> = match nearby {
             _ if wanted.is_empty() => return false,
+            Nearby::Before => return self.is_preceded(site, wanted),
             Nearby::Function => file
                 .enclosing(site.function.function)
                 .filter(|id| id.index() > 0 || *id == site.function.function)
                 .collect(),
-            Nearby::File => (0..file.functions.len()).map(crate::facts::ir::FunctionId::at).collect(),
+            Nearby::File => (0..file.functions.len()).map(FunctionId::at).collect(),
         };
-        functions.into_iter().any(|function| {
-            let (at, body) = (site.function.sibling(function), file.function(function).body());
-            body.values().filter(|(_, op)| matches!(op, Op::Call(_) | Op::SetAttr(..))).any(|(value, _)| {
-                let names = self.names(at.at(value), Effort::LOCAL);
-                wanted.iter().any(|Shorthand(other)| {
-                    other.api.iter().any(|api| names.iter().any(|name| api.pattern.matches(name)))
-                        && self.all_hold(at.at(value), &other.when)
-                        && !self.any_holds(at.at(value), &other.unless)
-                })
+        functions.into_iter().any(|id| !self.places_of(site.function.sibling(id), wanted).is_empty())
+    }
+
+    /// Whether every path to `site`, or to where its closure is made, passes one of the operations.
+    fn is_preceded(&mut self, site: Site, wanted: &[Shorthand<Sink>]) -> bool {
+        let (body, places) = (self.linker.body(site.function), self.places_of(site.function, wanted));
+        let (_, is_open) =
+            visible(body, body.before(site.value), places.iter().map(|it| (*it, ())), |()| true);
+        let closure = self.linker.definition_of(site.function);
+        !is_open || closure.function.function != FunctionId::TOP_LEVEL && self.is_preceded(closure, wanted)
+    }
+
+    /// The points just after each of a function's operations that is one of `wanted`.
+    fn places_of(&mut self, at: FunctionRef, wanted: &[Shorthand<Sink>]) -> Vec<Point> {
+        let body = self.linker.body(at);
+        let operations = body.values().filter(|(_, op)| matches!(op, Op::Call(_) | Op::SetAttr(..)));
+        let is_wanted = |value: &Value| {
+            let names = self.names(at.at(*value), Effort::LOCAL);
+            wanted.iter().any(|Shorthand(other)| {
+                other.api.iter().any(|api| names.iter().any(|name| api.pattern.matches(name)))
+                    && self.all_hold(at.at(*value), &other.when)
+                    && !self.any_holds(at.at(*value), &other.unless)
             })
-        })
-    }
-
-    /// A computed write can reach a prototype only if its object came from a computed read. Gives those keys.
-    fn keys_leading_to(&mut self, write: Site, object: Option<Value>) -> SmallVec<[Operand; 2]> {
-        let body = self.linker.body(write.function);
-        let (mut pending, mut keys, mut next): (Vec<_>, SmallVec<[Operand; 2]>, _) =
-            (object.into_iter().collect(), SmallVec::new(), 0);
-        while let Some(&value) = pending.get(next).filter(|_| next < 32) {
-            next += 1;
-            let sources = match body.op(value) {
-                Op::Index(_, key) if !matches!(body.op(*key), Op::Const(_)) => {
-                    keys.push((*key, Path::WHOLE));
-                    continue;
-                }
-                op @ (Op::Phi(_) | Op::Binary(Operator::Or | Operator::And, ..)) => op.operands(),
-                Op::Param(index) if self.is_given_a_computed_read(write.function, *index as usize) => {
-                    // The function goes down the keys by calling itself, or being called for each of them.
-                    keys.extend(body.op(write.value).operands().get(1).map(|key| (*key, Path::WHOLE)));
-                    continue;
-                }
-                Op::Captured(_) => {
-                    let definitions = self.linker.binding(write.with(value));
-                    let descends = definitions.iter().filter_map(|it| it.site()).any(|site| match self.linker.op(site) {
-                        Op::Param(index) => self.is_given_a_computed_read(site.function, *index as usize),
-                        op => matches!(op, Op::Index(_, key) if !matches!(self.linker.op(site.with(*key)), Op::Const(_))),
-                    });
-                    keys.extend(
-                        body.op(write.value)
-                            .operands()
-                            .get(1)
-                            .filter(|_| descends)
-                            .map(|key| (*key, Path::WHOLE)),
-                    );
-                    continue;
-                }
-                _ => continue,
-            };
-            pending
-                .extend(sources.into_iter().filter(|source| !pending.contains(source)).collect::<Vec<_>>());
-        }
-        keys
-    }
-
-    fn is_given_a_computed_read(&mut self, function: FunctionRef, index: usize) -> bool {
-        let is_computed = |solver: &mut Self, site: Site| {
-            let body = solver.linker.body(site.function);
-            let sources = std::iter::successors(Some(vec![site.value]), |values: &Vec<Value>| {
-                let joins = values
-                    .iter()
-                    .map(|value| body.op(*value))
-                    .filter(|op| matches!(op, Op::Phi(_) | Op::Binary(Operator::Or | Operator::And, ..)));
-                Some(joins.flat_map(Op::operands).collect())
-            });
-            sources.take(4).flatten().any(
-                |value| matches!(body.op(value), Op::Index(_, key) if !matches!(body.op(*key), Op::Const(_))),
-            )
         };
-        let definition = self.linker.definition_of(function);
-        let is_accumulator = index == usize::from(self.linker.function(function).receiver().is_some())
-            && self
-                .linker
-                .uses(definition)
-                .handed
-                .iter()
-                .any(|call| self.meaning(*call).is_some_and(|it| it.meaning == Meaning::Reduce));
-        if is_accumulator {
-            let facts = self.linker.function(function);
-            return facts.shape().returns.iter().any(|exit| {
-                facts.body().op(*exit).operands().iter().any(|result| is_computed(self, function.at(*result)))
-            });
-        }
-        self.linker.callers(function).into_iter().filter(|call| call.function.file == function.file).any(
-            |call| {
-                let passed = self.linker.passed_to(call, function, index);
-                passed
-                    .into_iter()
-                    .any(|(value, passing)| passing == Passing::Whole && is_computed(self, call.with(value)))
-            },
-        )
+        operations.map(|(value, _)| value).filter(is_wanted).map(|value| body.after(value)).collect()
     }
 }

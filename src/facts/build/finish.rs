@@ -171,6 +171,8 @@ fn renames(file: &File, bodies: &[Body]) -> Vec<(Key, Key)> {
         let sources: SmallVec<[Value; 4]> = match body.op(value) {
             Op::Call(call) => call.positional().take(1).collect(),
             op @ (Op::Phi(_) | Op::Binary(..)) => op.operands(),
+            // A module's default goes by the module's name.
+            op @ Op::Attr(_, member) if *member == "default" => op.operands(),
             _ => SmallVec::from_slice(&[value]),
         };
         let originals = sources.iter().filter_map(|source| name_of(file, body.op(*source)));

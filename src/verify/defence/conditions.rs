@@ -176,7 +176,9 @@ impl Checker<'_, '_, '_> {
         // A loop over a string gives its characters.
         let is_each_character = matches!(self.body.op(parts), Op::Element(_)) && choices.len() == 1;
         let texts = choices.iter().filter_map(Const::as_text);
-        texts.fold(Proof::NONE, |all, text| {
+        let patterns = choices.iter().filter(|choice| matches!(choice, Const::Regex { .. }));
+        let refused = patterns.filter_map(|it| Some(Pattern::of(it, Meaning::Matches)?.when_refused()));
+        texts.fold(refused.fold(Proof::NONE, Proof::and), |all, text| {
             all.and(if is_each_character { Proof::without(bits(text.chars())) } else { Proof::lacking(text) })
         })
     }
@@ -313,6 +315,9 @@ impl Checker<'_, '_, '_> {
             }
             (Meaning::HasOwn, Outcome::Truthy) if !self.has_keys_of(first) => {
                 self.lift(second?, Proof::EXACT)
+            }
+            (Meaning::IsText, Outcome::Truthy) if self.subjects[0].1.seeks_structure() => {
+                self.lift(first, Proof::EXACT)
             }
             (Meaning::IsEmpty, _) => self.implied(first, !truth),
             (Meaning::EndsWith, Outcome::Truthy) => {

@@ -60,8 +60,12 @@ impl Slicer<'_, '_, '_> {
         else {
             return false;
         };
-        let leaf =
-            if self.is_typed_by_route(site, source) { Leaf::Typed } else { Leaf::Source(source.kind, site) };
+        let is_too_plain = self.seeks_structure && !source.structured;
+        let leaf = if is_too_plain || self.is_typed_by_route(site, source) {
+            Leaf::Typed
+        } else {
+            Leaf::Source(source.kind, site)
+        };
         self.end(leaf);
         // Stored data may have been stored by this very program, from a request.
         source.kind < crate::rules::format::SourceKind::Stored || leaf == Leaf::Typed

@@ -118,6 +118,7 @@ struct Slicer<'s, 'a, 'p> {
     /// Of the node being expanded.
     edges: SmallVec<[Edge; 1]>,
     leaf: Option<Leaf>,
+    seeks_structure: bool,
 }
 
 impl Solver<'_, '_> {
@@ -129,7 +130,15 @@ impl Solver<'_, '_> {
         let stack = frames.iter().rev().fold(Stack::EMPTY, |stack, (call, inner)| {
             slicer.stacks.push(stack, **call, inner.function, false)
         });
-        slicer.run(candidate.sink, operands, stack)
+        if !slicer.solver.is_computed_write(candidate.family, candidate.sink) {
+            return slicer.run(candidate.sink, operands, stack);
+        }
+        for (read, key) in slicer.solver.reads_behind(candidate.sink) {
+            let exit = slicer.solver.linker.body(read.site.function).before(read.user);
+            let root = slicer.used_by(read.site, key, Path::WHOLE, stack);
+            slicer.cursors.insert(Cursor { exit, ..root });
+        }
+        slicer.run(candidate.sink, &[], stack)
     }
 
     /// The slice that tells which constants an operand may be.
@@ -152,6 +161,7 @@ impl<'s, 'a, 'p> Slicer<'s, 'a, 'p> {
             judged_at_callers: None,
             edges,
             leaf: None,
+            seeks_structure: false,
         }
     }
 
@@ -163,6 +173,7 @@ impl<'s, 'a, 'p> Slicer<'s, 'a, 'p> {
         let (roots, mut nodes) = (self.cursors.len(), Vec::new());
         while let Some(&cursor) = self.cursors.get_index(nodes.len()) {
             if self.spend() {
+                self.seeks_structure = cursor.path.seeks_structure();
                 self.expand(cursor);
             }
             let (context, edges) = (self.context(cursor), std::mem::take(&mut self.edges));
@@ -199,6 +210,10 @@ impl<'s, 'a, 'p> Slicer<'s, 'a, 'p> {
     }
 
     fn link(&mut self, to: Cursor, via: Via) {
+        // Input keeps its structure only while it is copied. Anything else that is made of it is text.
+        if self.seeks_structure && !to.path.seeks_structure() {
+            return self.end(Leaf::Typed);
+        }
         let (to, _) = self.cursors.insert_full(to);
         self.edges.push(Edge { to, via });
     }

@@ -1,0 +1,146 @@
+//! Prototype pollution. `object[key] = value` changes a prototype only if `object` is one, which it may be if it
+//! was itself read by a computed key such as `__proto__`. Those keys are what must not be untrusted.
+
+use indexmap::IndexSet;
+
+use super::Solver;
+use crate::facts::file::ParamKind;
+use crate::facts::ir::{Body, Op, Operator, Value};
+use crate::facts::link::{FunctionRef, Passing, Site};
+use crate::facts::shape::visible;
+use crate::finding::Family;
+use crate::rules::Meaning;
+
+/// Through how many values an object is followed back.
+const MAX_STEPS: usize = 48;
+
+/// A value, and the operation by which it leaves its function on the way to the write.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Use {
+    pub site: Site,
+    pub user: Value,
+}
+
+impl Solver<'_, '_> {
+    /// Whether it is a sink that is judged by the reads behind it, and not by its own operands.
+    pub fn is_computed_write(&mut self, family: Family, sink: Site) -> bool {
+        family == Family::Prototype && matches!(self.linker.op(sink), Op::SetIndex(..))
+    }
+
+    /// The computed reads that may give the object of a computed write, each with its key.
+    pub fn reads_behind(&mut self, write: Site) -> Vec<(Use, Value)> {
+        let body = self.linker.body(write.function);
+        let (mut seen, mut reads) = (IndexSet::new(), Vec::new());
+        if let Op::SetIndex(object, key, _) = *body.op(write.value)
+            && may_be_any_text(body, key)
+        {
+            seen.insert(Use { site: write.with(object), user: write.value });
+        }
+        for step in 0..MAX_STEPS {
+            let Some(&object) = seen.get_index(step) else { break };
+            let body = self.linker.body(object.site.function);
+            match *body.op(object.site.value) {
+                Op::Index(_, key) if may_be_any_text(body, key) && !self.reads_its_own(object.site) => {
+                    reads.push((object, key))
+                }
+                _ => seen.extend(self.copied_from(object)),
+            }
+        }
+        reads
+    }
+
+    /// The values that `object` may be, one step back.
+    fn copied_from(&mut self, object: Use) -> Vec<Use> {
+        let site = object.site;
+        match self.linker.op(site) {
+            op @ (Op::Phi(_) | Op::Binary(Operator::Or | Operator::And, ..)) => {
+                op.operands().into_iter().map(|operand| Use { site: site.with(operand), ..object }).collect()
+            }
+            Op::Captured(_) => {
+                let definitions = self.linker.binding(site).into_iter().filter_map(|it| it.site());
+                definitions.map(|site| Use { site, user: site.value }).collect()
+            }
+            Op::Param(index) => self.given_to(site.function, *index as usize),
+            Op::Call(_) => {
+                let reducer = self.meaning(site).filter(|applied| applied.meaning == Meaning::Reduce);
+                let callback = reducer.and_then(|it| self.linker.function_at(site.with(it.value(1)?)));
+                let callees = self.linker.callees(site).functions.into_iter().chain(callback);
+                callees.flat_map(|callee| self.results_of(callee)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn results_of(&mut self, at: FunctionRef) -> Vec<Use> {
+        let function = self.linker.function(at);
+        let result = |exit: &Value| Use { site: at.at(function.body().op(*exit).operands()[0]), user: *exit };
+        function.shape().returns.iter().map(result).collect()
+    }
+
+    /// What callers and libraries give to a parameter.
+    fn given_to(&mut self, at: FunctionRef, index: usize) -> Vec<Use> {
+        let (function, definition) = (self.linker.function(at), self.linker.definition_of(at));
+        let mut given = Vec::new();
+        for call in self.linker.callers(at) {
+            let whole =
+                self.linker.passed_to(call, at, index).into_iter().filter(|it| it.1 == Passing::Whole);
+            given.extend(whole.map(|(value, _)| Use { site: call.with(value), user: call.value }));
+        }
+        for &call in &self.linker.uses(definition).handed {
+            let Some(applied) = self.meaning(call) else { continue };
+            match (applied.meaning, function.params[index].kind) {
+                (Meaning::Reduce, _) if index == function.receiver().iter().count() => {
+                    given.extend(self.results_of(at))
+                }
+                // What follows the callback is its receiver.
+                (Meaning::Each | Meaning::EachEntry, ParamKind::Receiver) => {
+                    let last = self.linker.call(call).and_then(|call| call.positional().last());
+                    given.extend(last.map(|last| Use { site: call.with(last), user: call.value }));
+                }
+                _ => {}
+            }
+        }
+        given
+    }
+
+    /// Whether what the read gives was put under that key before: always, or wherever the object lacked it.
+    fn reads_its_own(&mut self, read: Site) -> bool {
+        let function = self.linker.function(read.function);
+        let (body, shape) = (function.body(), function.shape());
+        let Op::Index(object, key) = *body.op(read.value) else { return false };
+        let replaces = |store: &Value| match *body.op(*store) {
+            Op::SetIndex(target, name, value) => {
+                let is_new = !matches!(body.op(value), Op::Phi(_) | Op::Binary(..) | Op::Index(..));
+                shape.same(target, object) && shape.same(name, key) && is_new
+            }
+            _ => false,
+        };
+        let mut points = Vec::new();
+        for store in shape.users(key).filter(replaces) {
+            let guard = body.block(body.home(store)).guard.map(|(condition, _)| condition);
+            points.push(body.after(guard.filter(|it| self.tests_ownership(read.with(*it))).unwrap_or(store)));
+        }
+        !visible(body, body.before(read.value), points.into_iter().map(|point| (point, ())), |()| true).1
+    }
+
+    fn tests_ownership(&mut self, condition: Site) -> bool {
+        match self.linker.op(condition) {
+            op @ (Op::Not(_) | Op::Binary(Operator::Or | Operator::And, ..)) => {
+                op.operands().into_iter().any(|operand| self.tests_ownership(condition.with(operand)))
+            }
+            _ => self.meaning(condition).is_some_and(|applied| applied.meaning == Meaning::HasOwn),
+        }
+    }
+}
+
+/// False for a literal, a sum or a loop's counter.
+fn may_be_any_text(body: &Body, key: Value) -> bool {
+    let is_plain = |value: &Value| match body.op(*value) {
+        Op::Binary(operator, ..) => !matches!(operator, Operator::Or | Operator::And),
+        op => matches!(op, Op::Const(_)),
+    };
+    match body.op(key) {
+        Op::Phi(operands) => !operands.iter().all(is_plain),
+        _ => !is_plain(&key),
+    }
+}
