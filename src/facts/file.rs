@@ -29,6 +29,8 @@ pub enum Role {
     Path,
     /// The file's name without its extension, or the name of one of its folders.
     PathPart,
+    /// What follows the last dot of the file's name.
+    Extension,
     /// Every file of `key=value` settings, under the empty name.
     Settings,
 }

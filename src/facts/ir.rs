@@ -175,6 +175,8 @@ pub struct Body {
     pub hints: Vec<(Value, Value)>,
     /// Pairs of a value and a shared variable that it is assigned to, sorted.
     pub assigned: Vec<(Value, VariableId)>,
+    /// The calls that only read something, and so give the same thing each time. Sorted.
+    pub accessors: Vec<Value>,
     /// The place of each value. Nothing else in a body knows about position.
     pub spans: Vec<Span>,
 }

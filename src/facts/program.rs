@@ -197,6 +197,7 @@ impl Index {
 fn path_keys(path: &str) -> Vec<Key> {
     let parts = lang::folder_of(path).split('/').chain([lang::stem(path)]);
     let mut keys: Vec<_> = parts.map(|part| Role::PathPart.key(part)).chain([Role::Path.key(path)]).collect();
+    keys.extend(path.rsplit_once('.').map(|(_, extension)| Role::Extension.key(extension)));
     keys.extend(path.ends_with(".properties").then(|| Role::Settings.key("")));
     keys.sort_unstable();
     keys.dedup();

@@ -20,7 +20,7 @@ impl Shape {
     pub fn of(body: &Body) -> Self {
         let mut canonical: Vec<Value> = (0..body.ops.len()).map(Value::at).collect();
         let mut seen = FxHashMap::default();
-        for (value, op) in body.values().filter(|(_, op)| is_repeatable(body, op)) {
+        for (value, op) in body.values().filter(|(value, _)| is_repeatable(body, *value)) {
             let mut op = op.clone();
             op.rewrite_operands(|operand| *operand = canonical[operand.index()]);
             canonical[value.index()] = *seen.entry(op).or_insert(value);
@@ -56,9 +56,10 @@ impl Shape {
     }
 }
 
-/// Whether evaluating `op` again is taken to give the same thing. Of calls, only getters do.
-fn is_repeatable(body: &Body, op: &Op) -> bool {
-    match op {
+/// Whether evaluating it again is taken to give the same thing. Of calls, only accessors and getters do.
+fn is_repeatable(body: &Body, value: Value) -> bool {
+    match body.op(value) {
+        Op::Call(_) if body.accessors.binary_search(&value).is_ok() => true,
         Op::Const(_) | Op::Captured(_) | Op::Global(_) | Op::Import(_) | Op::Attr(..) | Op::Index(..) => true,
         Op::Call(call) => {
             let is_getter = |name: &str| name.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("get"));

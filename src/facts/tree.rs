@@ -166,6 +166,22 @@ impl<'t> Node<'t> {
         (self.index + 1..self.raw().next).map(move |index| Self { tree: self.tree, index })
     }
 
+    /// Everything that starts after it ends, in source order.
+    pub fn following(self) -> impl Iterator<Item = Self> {
+        (self.raw().next..self.tree.nodes.len() as u32).map(move |index| Self { tree: self.tree, index })
+    }
+
+    /// The nodes around it, from the root inward. Each step searches a node's children.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        let inward = move |outer: &Self| outer.tokens().find(|child| child.raw().next > self.index);
+        std::iter::successors(Some(self.tree.root()), inward).take_while(move |node| node.index < self.index)
+    }
+
+    /// The file's text up to it, comments included.
+    pub fn text_before(self) -> &'t str {
+        self.tree.text.get(..self.bytes().start).unwrap_or_default()
+    }
+
     pub fn first(self) -> Option<Self> {
         self.children().next()
     }

@@ -60,7 +60,8 @@ impl Analyser {
             let (names, owners) = (pattern.names_from_end(0), pattern.names_from_end(1));
             match &fact.says {
                 Says::Sink { .. } => names.iter().for_each(|name| match name.strip_suffix('=') {
-                    Some(field) => _ = watched.keys.insert(Role::Store.key(field)),
+                    // A write is a store, or the call of a setter.
+                    Some(field) => watched.keys.extend([Role::Store.key(field), Role::Mention.key(name)]),
                     None if *name == "$return" => {
                         watched.decorators.extend(owners.iter().map(|owner| Role::Mention.key(owner)))
                     }

@@ -294,6 +294,11 @@ impl Builder {
         }
     }
 
+    /// Ends the path, with no result and no exception.
+    pub fn halt(&mut self) {
+        self.divert();
+    }
+
     pub fn ret(&mut self, node: Node, value: Value) {
         self.emit(node, Op::Return(value));
         self.divert();

@@ -6,7 +6,7 @@ mod flow;
 mod syntax;
 mod variables;
 
-use ustr::{Ustr, ustr};
+use ustr::{Ustr, UstrMap, ustr};
 
 use self::flow::Flow;
 use self::variables::{Ssa, Variables};
@@ -32,6 +32,8 @@ pub struct Builder {
     exports: Vec<(FunctionId, Value)>,
     pub wildcards: Vec<Ustr>,
     pub namespace: Option<Ustr>,
+    /// Short names that the file has declared so far, for a front end that spells them out as it lowers.
+    pub abbreviations: UstrMap<Ustr>,
 }
 
 #[derive(Default)]
@@ -76,6 +78,7 @@ impl Builder {
             exports: Vec::new(),
             wildcards: Vec::new(),
             namespace: None,
+            abbreviations: UstrMap::default(),
         }
     }
 
@@ -224,6 +227,11 @@ impl Builder {
         self.call(node, callee, args.into_iter().map(Arg::positional))
     }
 
+    /// Says that the call just made only reads something, so that a check on it holds for its repeats.
+    pub fn mark_as_accessor(&mut self, call: Value) {
+        self.frame.body.accessors.push(call);
+    }
+
     /// Records a value's declared type, or an annotation on it.
     pub fn hint(&mut self, value: Value, hint: Value) {
         self.frame.body.hints.push((value, hint));
@@ -284,6 +292,10 @@ impl Builder {
     /// The function being lowered.
     pub fn current(&self) -> &Function {
         &self.functions[self.frame.id.index()]
+    }
+
+    pub fn is_at_top_level(&self) -> bool {
+        self.frame.id == FunctionId::TOP_LEVEL
     }
 
     fn current_mut(&mut self) -> &mut Function {

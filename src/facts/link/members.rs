@@ -173,7 +173,7 @@ impl Linker<'_> {
     }
 
     /// The project's methods that a call through a receiver of unknown type may reach.
-    pub(super) fn methods_by_name(&mut self, name: Ustr) -> Targets {
+    pub fn methods_by_name(&mut self, name: Ustr) -> Targets {
         if self.program.library.has_method(name) {
             return Targets::new();
         }
