@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use serde::Serializer;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM};
 use strum::IntoEnumIterator;
 
 use super::progress::{Progress, Voice};
@@ -23,7 +23,7 @@ pub const DEFAULT_FILE: &str = "loop.yaml";
 /// Set by the first signal. A second ends the process at once.
 pub static INTERRUPT: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
     let flag = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
+    for signal in [SIGINT, SIGTERM] {
         let second = signal_hook::flag::register_conditional_shutdown(
             signal,
             Exit::Interrupted.code().into(),

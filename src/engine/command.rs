@@ -29,6 +29,12 @@ impl Session<'_> {
             timeout: recipe.timeout,
             interactive: recipe.is_manual(),
         };
+        let is_found =
+            |tool: &&String| root.join(tool).exists() || self.probe.program(tool, job.search()).is_some();
+        if let Some(tool) = recipe.tools.iter().find(|tool| !is_found(tool)) {
+            return Err(Error::input(format!("its tool {tool} is not on PATH"))
+                .help("install it, or correct `tools`"));
+        }
         let stage = self.request.sandbox.then(|| -> Result<_> {
             let inputs = itertools::process_results(
                 graph.reads(node).iter().map(|&read| self.paths(read)),
@@ -76,7 +82,7 @@ impl Session<'_> {
     /// The paths that a read stands for.
     fn paths(&self, read: graph::SubjectId) -> Result<Vec<String>> {
         Ok(match self.graph.subject(read) {
-            Subject::File(path) | Subject::Folder(path) => vec![path.to_owned()],
+            Subject::File(path) | Subject::Folder(path) | Subject::Mention(path) => vec![path.to_owned()],
             subject @ Subject::Matches(filter) => self
                 .probe
                 .matches(filter)

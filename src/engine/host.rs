@@ -15,13 +15,12 @@ use crate::cache::Kind;
 use crate::code::Code;
 use crate::digest::Digest;
 use crate::error::{Context, Result};
-use crate::graph::NodeId;
+use crate::graph::{Details, NodeId};
 use crate::unit::Units;
 
 pub type Shared = Arc<dyn Any + Send + Sync>;
 
 /// What the actions of one build have in common.
-#[derive(Default)]
 pub struct Commons {
     /// Each case's values go when the last of its nodes is done.
     shared: Mutex<FxHashMap<Option<usize>, Shelf>>,
@@ -32,7 +31,18 @@ pub struct Commons {
 #[derive(Default)]
 struct Shelf {
     values: FxHashMap<(TypeId, Digest), Arc<Mutex<Option<Shared>>>>,
-    finished: usize,
+    users: usize,
+}
+
+impl Commons {
+    pub fn new(details: &Details, pending: &[NodeId]) -> Self {
+        let mut shared = FxHashMap::<_, Shelf>::default();
+        pending
+            .iter()
+            .filter_map(|node| details.uses.get(node))
+            .for_each(|used| shared.entry(used.case).or_default().users += 1);
+        Self { shared: shared.into(), stored: Mutex::default() }
+    }
 }
 
 impl Session<'_> {
@@ -92,8 +102,8 @@ impl Session<'_> {
     fn release(&self, case: Option<usize>) {
         let mut shared = self.commons.shared.lock().unwrap();
         let shelf = shared.entry(case).or_default();
-        shelf.finished += 1;
-        if shelf.finished == self.details.uses.values().filter(|used| used.case == case).count() {
+        shelf.users -= 1;
+        if shelf.users == 0 {
             let shelf = shared.remove(&case);
             // Freeing a large program takes long enough to be worth leaving to another thread, or to exit.
             rayon::spawn(move || drop(shelf));

@@ -1,26 +1,29 @@
 //! What the builds in one folder remember: the expanded graph, each subject's content and each node's record.
 //!
-//! The file is a snapshot followed by a journal of changes. Each part has a checksum, and reading stops at the
-//! first that fails it. Any prefix is a true account, so damage costs only work.
+//! The file is a snapshot followed by a journal of changes. The snapshot is an outline and then the large tables,
+//! which are read in parallel, straight into place. Each part has a checksum. The snapshot with any prefix of the
+//! journal is a true account, so damage costs only work.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::FileExt;
 
 use bytemuck::Zeroable;
 use camino::{Utf8Path, Utf8PathBuf};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::content::Seen;
+use super::frame;
 use super::record::{Fact, Flags, Header, Record};
 use crate::code::Code;
 use crate::digest::Digest;
-use crate::graph::table::{Span, Strings, column};
+use crate::graph::table::{Column, Span, Strings};
 use crate::graph::{Graph, NodeId, Subject, SubjectId};
 
 /// Changes with the layout of anything in the file.
-const MAGIC: &[u8] = b"ousast ledger 1\n";
+const MAGIC: &[u8; 16] = b"ousast ledger 2\n";
 
 /// The part of a ledger that a build changes.
 #[derive(Default, Serialize, Deserialize)]
@@ -29,12 +32,13 @@ pub struct Book {
     pub basis: Digest,
     engine: String,
     /// Subjects that the graph does not name. Their ids follow its own.
+    #[serde(skip)]
     extra: Strings,
-    #[serde(with = "column")]
+    #[serde(skip)]
     pub seen: Vec<Seen>,
-    #[serde(with = "column")]
+    #[serde(skip)]
     headers: Vec<Header>,
-    #[serde(with = "column")]
+    #[serde(skip)]
     facts: Vec<Fact>,
     #[serde(skip)]
     journal: Journal,
@@ -45,6 +49,7 @@ struct Journal {
     path: Utf8PathBuf,
     file: Option<File>,
     unwritten: Vec<u8>,
+    snapshot_id: frame::Header,
     snapshot_length: u64,
     length: u64,
 }
@@ -58,22 +63,53 @@ pub enum Change<'a> {
 }
 
 pub fn load(path: &Utf8Path) -> Option<(Graph, Book)> {
-    let bytes = fs::read(path).ok()?;
-    let mut rest = bytes.strip_prefix(MAGIC)?;
-    let (graph, mut book): (Graph, Book) = postcard::from_bytes(unframe(&mut rest)?).ok()?;
-    let snapshot_length = (bytes.len() - rest.len()) as u64;
-    while let Some(mut changes) = unframe(&mut rest) {
+    let mut file = File::open(path).ok()?;
+    let (size, mut start) = (file.metadata().ok()?.len(), [[0; 16]; 2]);
+    file.read_exact(start.as_flattened_mut()).ok()?;
+    let [magic, snapshot_id] = start;
+    let read = |offset, header: &frame::Header, column: &mut dyn Column| {
+        let length = Some(frame::length(header)).filter(|&length| magic == *MAGIC && length <= size)?;
+        let read = |bytes: &mut [u8]| {
+            file.read_exact_at(bytes, offset).ok().filter(|()| frame::header(bytes) == *header)
+        };
+        column.load(length as usize, &read)
+    };
+
+    let (mut outline, mut offset) = (Vec::<u8>::new(), size_of_val(&start) as u64);
+    read(offset, &snapshot_id, &mut outline)?;
+    let (mut graph, mut book, headers): (Graph, Book, Vec<frame::Header>) =
+        postcard::from_bytes(&outline).ok()?;
+    offset += outline.len() as u64;
+    let placed = graph.columns().chain(book.columns()).zip(&headers).map(|(column, header)| {
+        offset += frame::length(header);
+        (offset - frame::length(header), header, column)
+    });
+    Vec::from_iter(placed)
+        .into_par_iter()
+        .with_max_len(1)
+        .try_for_each(|(offset, header, column)| read(offset, header, column))?;
+
+    let mut journal = Vec::new();
+    file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_to_end(&mut journal)).ok()?;
+    let mut rest = journal.as_slice();
+    while let Some(mut changes) = frame::take(&mut rest) {
         while let Ok((change, more)) = postcard::take_from_bytes(changes) {
             book.apply(change);
             changes = more;
         }
     }
-    let length = (bytes.len() - rest.len()) as u64;
-    book.journal = Journal { path: path.to_owned(), snapshot_length, length, ..Journal::default() };
+    let length = offset + (journal.len() - rest.len()) as u64;
+    book.journal =
+        Journal { path: path.to_owned(), snapshot_id, snapshot_length: offset, length, ..Journal::default() };
     Some((graph, book))
 }
 
 impl Book {
+    fn columns(&mut self) -> impl Iterator<Item = &mut dyn Column> {
+        let tables: [&mut dyn Column; _] = [&mut self.seen, &mut self.headers, &mut self.facts];
+        tables.into_iter().chain(self.extra.columns())
+    }
+
     pub fn record(&self, node: NodeId) -> Record<'_> {
         let header = &self.headers[node as usize];
         Record::new(header, header.facts().of(&self.facts))
@@ -142,33 +178,41 @@ impl Book {
             file.set_len(journal.length)?;
             journal.file = Some(file);
         }
-        let frame = [&frame_header(&journal.unwritten), journal.unwritten.as_slice()].concat();
+        let frame = [&frame::header(&journal.unwritten), journal.unwritten.as_slice()].concat();
         journal.file.as_ref().expect("it was just opened").write_all_at(&frame, journal.length)?;
         journal.length += frame.len() as u64;
         journal.unwritten.clear();
         Ok(())
     }
 
+    /// Differs for different graphs.
+    pub fn snapshot_id(&self) -> frame::Header {
+        self.journal.snapshot_id
+    }
+
     /// Whether replaying the journal has come to cost more than a new snapshot would.
     pub fn is_due_for_snapshot(&self) -> bool {
         let Journal { snapshot_length, length, .. } = self.journal;
-        length - snapshot_length > snapshot_length / 8 + (64 << 10)
+        length - snapshot_length > snapshot_length / 16 + (64 << 10)
     }
 
     /// Replaces the file with a snapshot.
-    pub fn save(&mut self, graph: &Graph, path: &Utf8Path) -> io::Result<()> {
-        let snapshot = postcard::to_stdvec(&(graph, &*self)).map_err(io::Error::other)?;
-        let (draft, header) = (path.with_extension("new"), frame_header(&snapshot));
+    pub fn save(&mut self, graph: &mut Graph, path: &Utf8Path) -> io::Result<()> {
+        let headers: Vec<_> =
+            graph.columns().chain(self.columns()).map(|column| frame::header(column.bytes())).collect();
+        let outline = postcard::to_stdvec(&(&*graph, &*self, headers)).map_err(io::Error::other)?;
+        let (draft, snapshot_id) = (path.with_extension("new"), frame::header(&outline));
         let mut file = File::create(&draft)?;
-        [MAGIC, &header, &snapshot].into_iter().try_for_each(|part| file.write_all(part))?;
+        file.write_all(&[MAGIC.as_slice(), &snapshot_id, &outline].concat())?;
+        graph.columns().chain(self.columns()).try_for_each(|column| file.write_all(column.bytes()))?;
+        let length = file.stream_position()?;
         fs::rename(draft, path)?;
-        let length = (MAGIC.len() + header.len() + snapshot.len()) as u64;
         self.journal = Journal {
             path: path.to_owned(),
-            file: Some(file),
-            unwritten: Vec::new(),
+            snapshot_id,
             snapshot_length: length,
             length,
+            ..Journal::default()
         };
         Ok(())
     }
@@ -192,6 +236,10 @@ impl Book {
         let mut ids: Vec<_> = (0..self.seen.len() as SubjectId).map(find).collect();
         for (id, seen) in ids.iter().zip(&self.seen).filter_map(|(id, seen)| Some(((*id)?, seen))) {
             book.seen[id as usize] = *seen;
+        }
+        // A listing leaves out the outputs of the graph that it was made for.
+        for &(subject, _) in new.consulted.iter().filter(|_| !same) {
+            book.seen[subject as usize] = Seen::zeroed();
         }
         let mut renumber = |id: SubjectId, book: &mut Self| {
             *ids[id as usize].get_or_insert_with(|| {
@@ -228,21 +276,4 @@ impl Book {
         }
         (book, nodes)
     }
-}
-
-fn frame_header(payload: &[u8]) -> [u8; 16] {
-    let mut header = [0; 16];
-    header[..8].copy_from_slice(&(payload.len() as u64).to_le_bytes());
-    header[8..].copy_from_slice(&blake3::hash(payload).as_bytes()[..8]);
-    header
-}
-
-/// Takes the next frame, if it is whole.
-fn unframe<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let (header, rest) = bytes.split_first_chunk::<16>()?;
-    let (payload, rest) = rest.split_at_checked(u64::from_le_bytes(*header.first_chunk()?) as usize)?;
-    (frame_header(payload) == *header).then(|| {
-        *bytes = rest;
-        payload
-    })
 }

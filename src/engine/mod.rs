@@ -9,6 +9,7 @@ mod command;
 mod content;
 mod depfile;
 mod diff;
+mod frame;
 mod host;
 mod key;
 mod ledger;
@@ -84,8 +85,9 @@ pub trait Observer: Sync {
 
 /// Brings targets up to date. A failed node is no `Err`: it shows in [`Built::exit`].
 pub fn build(request: &Request) -> Result<Built> {
-    let (started, run) = (SystemTime::now(), runs::new_id());
+    let started = SystemTime::now();
     let mut workspace = Workspace::open(request)?;
+    let run = runs::new_id();
     let mut plan = Plan::new(&mut workspace, request)?;
     let needs_values = plan.pending.iter().any(|&node| workspace.graph.recipe(node).has_values);
     if needs_values

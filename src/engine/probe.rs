@@ -29,7 +29,7 @@ impl Probe {
     }
 
     /// The current answer. `known` is the last one, and an output is seen as it is, link or not.
-    pub fn look(&self, subject: Subject, is_output: bool, known: &Seen) -> io::Result<Seen> {
+    pub fn look(&self, graph: &Graph, subject: Subject, is_output: bool, known: &Seen) -> io::Result<Seen> {
         let now = SystemTime::now();
         let unless_vouched = |entries: &[Entry], read: &dyn Fn() -> io::Result<Content>| {
             let stamp = Stamp::of_all(entries, now);
@@ -51,7 +51,7 @@ impl Probe {
             }
             Subject::Listing(folder) => {
                 unless_vouched(Entry::at(&self.root, folder, true)?.as_slice(), &|| {
-                    Ok(Content::value(Listing::of(&self.root.join(folder))?.digest()))
+                    Ok(Content::value(Listing::of(&self.root.join(folder))?.digest(folder, graph)))
                 })
             }
             Subject::Matches(filter) => {
@@ -67,7 +67,11 @@ impl Probe {
                 let value = std::env::var_os(name).map(|value| value.into_encoded_bytes());
                 Ok(Content::value(Digest::of(&value)).into())
             }
-            Subject::Folder(_) | Subject::Note(_) => Ok(Content::bare(Kind::Value).into()),
+            Subject::Folder(path) => {
+                Ok(Content::bare(if self.root.join(path).is_dir() { Kind::Folder } else { Kind::Absent })
+                    .into())
+            }
+            Subject::Note(_) => Ok(Content::bare(Kind::Value).into()),
         }
     }
 
@@ -86,6 +90,7 @@ impl Probe {
 
     /// The file that a program's name starts, as a shell would find it.
     pub fn program(&self, name: &str, search: Option<&str>) -> Option<Utf8PathBuf> {
+        let search = search.filter(|search| *search != self.search);
         if name.contains('/') {
             return Some(self.root.join(name));
         } else if let Some(known) = self.programs.lock().unwrap().get(name).filter(|_| search.is_none()) {
@@ -133,7 +138,7 @@ impl Probe {
                     return None;
                 }
                 let seen = self
-                    .look(subject, is_output, last)
+                    .look(graph, subject, is_output, last)
                     .unwrap_or_else(|_| Content::bare(Kind::Unknown).into());
                 (seen != *last).then_some((id, seen))
             })

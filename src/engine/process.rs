@@ -32,6 +32,13 @@ pub struct Job<'a> {
     pub interactive: bool,
 }
 
+impl Job<'_> {
+    /// Its `PATH`.
+    pub fn search(&self) -> Option<&str> {
+        self.env.iter().rfind(|variable| variable.0 == "PATH").and_then(|path| path.1.to_str())
+    }
+}
+
 pub struct Ended {
     /// Absent if it ran out of time.
     pub status: Option<ExitStatus>,
@@ -147,13 +154,10 @@ impl<'a> Processes<'a> {
         if direct {
             let words = shlex::split(job.command).unwrap_or_default();
             let (name, arguments) = words.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-            let search =
-                job.env.iter().rfind(|variable| variable.0 == "PATH").and_then(|path| path.1.to_str());
-            let search = search.filter(|search| *search != self.probe.search);
             let program = if name.contains('/') {
                 Some(job.folder.join(name))
             } else {
-                self.probe.program(name, search)
+                self.probe.program(name, job.search())
             };
             let mut command = Command::new(program.ok_or(io::ErrorKind::NotFound)?);
             command.arg0(name).args(arguments);

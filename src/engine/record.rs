@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::content::{Content, Kind, Tag};
@@ -56,6 +57,8 @@ pub struct Header {
     pub millis: u32,
     /// The note that says why it last ran.
     pub reason: SubjectId,
+    /// How many of its reads were declared.
+    pub declared: u32,
     pub start: u32,
     pub counts: [u32; 4],
 }
@@ -123,42 +126,13 @@ impl<'a> Record<'a> {
             return Some(Staleness { reason: flaw.to_owned(), only_outputs: false });
         }
         let absent = |subject| now(subject) == Content::bare(Kind::Absent).tag();
-        let mut causes = Vec::new();
-        if self.header.definition != current.definition {
-            let changed = |note: &&Fact| {
-                self.notes.iter().any(|old| old.subject == note.subject) && !self.notes.contains(note)
-            };
-            causes.extend(
-                current.notes.iter().filter(changed).map(|note| name(note.subject).to_string()).unique(),
-            );
-            // Only a path is worth naming: a program or a mention comes and goes with the command.
-            let is_input = |subject: &SubjectId| {
-                matches!(name(*subject), Subject::File(_) | Subject::Folder(_) | Subject::Variable(_))
-            };
-            let (before, after) = (self.reads.iter().map(|fact| fact.subject), current.reads.iter().copied());
-            let (was, is): (rustc_hash::FxHashSet<_>, rustc_hash::FxHashSet<_>) =
-                (before.clone().collect(), after.clone().collect());
-            causes.extend(
-                after
-                    .filter(|subject| is_input(subject) && !was.contains(subject))
-                    .map(|subject| format!("{} was added", name(subject))),
-            );
-            causes.extend(
-                before
-                    .filter(|subject| is_input(subject) && !is.contains(subject))
-                    .map(|subject| format!("{} was removed", name(subject))),
-            );
-            causes.extend(causes.is_empty().then(|| current.redefined.to_owned()));
-        }
-        let compared = |fact: &&Fact| {
-            self.header.definition == current.definition || current.reads.contains(&fact.subject)
-        };
-        let changed = self
-            .reads
-            .iter()
-            .filter(|fact| !fact.holds(now(fact.subject)))
-            .filter(compared)
-            .map(|fact| fact.subject);
+        let is_redefined = self.header.definition != current.definition;
+        let declared: FxHashSet<_> = current.reads.iter().filter(|_| is_redefined).collect();
+        let mut causes =
+            if is_redefined { self.redefinitions(current, &declared, &name) } else { Vec::new() };
+        let changed =
+            self.reads.iter().filter(|fact| !fact.holds(now(fact.subject))).map(|fact| fact.subject);
+        let changed = changed.filter(|subject| !is_redefined || declared.contains(subject));
         causes.extend(changed.map(|subject| {
             format!("{} {}", name(subject), if absent(subject) { "is gone" } else { "changed" })
         }));
@@ -176,6 +150,38 @@ impl<'a> Record<'a> {
             }));
         }
         Some(Staleness { reason: summarise(&causes), only_outputs })
+    }
+
+    /// How the node's definition differs from the one that last ran.
+    fn redefinitions<'n>(
+        &self,
+        current: &Current,
+        declared: &FxHashSet<&SubjectId>,
+        name: impl Fn(SubjectId) -> Subject<'n>,
+    ) -> Vec<String> {
+        let differs = |note: &&Fact| {
+            self.notes.iter().any(|old| old.subject == note.subject) && !self.notes.contains(note)
+        };
+        let mut causes = current
+            .notes
+            .iter()
+            .filter(differs)
+            .map(|note| name(note.subject).to_string())
+            .unique()
+            .collect_vec();
+
+        // A program or a mention comes and goes with the command, and is not worth naming.
+        let is_input = |subject: &&SubjectId| {
+            matches!(name(**subject), Subject::File(_) | Subject::Folder(_) | Subject::Variable(_))
+        };
+        let before = self.reads.iter().map(|fact| &fact.subject).take(self.header.declared as usize);
+        let known: FxHashSet<_> = before.clone().collect();
+        let added = current.reads.iter().filter(|subject| !known.contains(subject)).filter(is_input);
+        let removed = before.filter(|subject| !declared.contains(subject)).filter(is_input);
+        causes.extend(added.map(|&subject| format!("{} was added", name(subject))));
+        causes.extend(removed.map(|&subject| format!("{} was removed", name(subject))));
+        causes.extend(causes.is_empty().then(|| current.redefined.to_owned()));
+        causes
     }
 }
 

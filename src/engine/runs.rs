@@ -1,6 +1,7 @@
 //! The records of recent runs: what became of each node, and what the outputs then held.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
@@ -9,13 +10,14 @@ use serde::{Deserialize, Serialize};
 
 use super::built::{Built, Row, round};
 use super::content::Content;
+use super::frame;
 use super::workspace::state_dir;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Exit, Result};
 use crate::graph::{Project, Source};
 
 /// Changes with the layout of a record or a manifest.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 const KEPT: usize = 20;
 
@@ -47,7 +49,7 @@ pub struct Run<'a> {
     /// The nodes that were not plainly fresh.
     rows: Vec<Row<'a>>,
     /// Names the file of its [`Manifest`], which runs that change nothing share.
-    manifest: Digest,
+    manifest: String,
 }
 
 /// Each node that a run covered, in the graph's order.
@@ -108,7 +110,7 @@ impl Runs {
         self.records().into_iter().map(|(id, _)| id).collect()
     }
 
-    /// Each record's id and the start of its manifest's digest, which its file's name holds.
+    /// Each record's id and its manifest's name, which its file's name holds.
     fn records(&self) -> Vec<(String, String)> {
         let parts = |name: String| {
             name.strip_suffix(".json")?
@@ -147,49 +149,44 @@ impl Runs {
 
     /// Reads a run's manifest into `buffer`.
     pub fn manifest<'b>(&self, run: &Run, buffer: &'b mut Vec<u8>) -> Result<Manifest<'b>> {
-        *buffer = fs::read(self.folder.join(format!("{:.16}.outputs", run.manifest))).unwrap_or_default();
-        let whole = Some(&**buffer).filter(|bytes| Digest::of_bytes(bytes) == run.manifest);
-        whole.and_then(|bytes| postcard::from_bytes(bytes).ok()).ok_or_else(|| unreadable(&run.id))
+        let path = self.folder.join(format!("{}.outputs", run.manifest));
+        *buffer = fs::read(&path).unwrap_or_default();
+        let (mut rest, mut manifest) = (&**buffer, Manifest::new());
+        loop {
+            match frame::take(&mut rest).and_then(|part| postcard::from_bytes::<Manifest>(part).ok()) {
+                Some(part) if part.is_empty() => return Ok(manifest),
+                Some(part) => manifest.extend(part),
+                None => return Err(unreadable(&run.id)),
+            }
+        }
     }
 
     pub(super) fn save(&self, built: &Built) -> Result<()> {
-        let graph = &built.graph;
-        let covered = |node| {
-            let outputs = graph
-                .node(node)
-                .outputs
-                .ids()
-                .filter(|_| built.done(node).is_none_or(|done| done.has_outputs));
-            let outputs = outputs
-                .map(|id| (&graph.subjects[id], bytemuck::bytes_of(&built.book.seen[id as usize].content)));
-            Covered { target: graph.target(node), item: graph.item(node), outputs: outputs.collect() }
-        };
-        let mut bytes = postcard::to_stdvec(&built.nodes().count()).expect("a count is plain data");
-        for node in built.nodes() {
-            bytes = postcard::to_extend(&covered(node), bytes).expect("a manifest is plain data");
-        }
         let rows = built.done.iter().map(|done| built.row(done.node)).collect();
-        let manifest = Digest::of_bytes(&bytes);
+        let (id, manifest) = (built.run.clone(), manifest_name(built));
         let run = Run {
             format: FORMAT,
-            id: built.run.clone(),
+            id,
             status: built.exit.into(),
             seconds: round(built.seconds),
             rows,
             manifest,
         };
-
-        let write = || {
-            let outputs = self.folder.join(format!("{manifest:.16}.outputs"));
-            if outputs.metadata().ok().is_none_or(|file| file.len() != bytes.len() as u64) {
-                fs::create_dir_all(&self.folder)?;
-                fs::write(outputs, bytes)?;
-            }
+        let write = |name: String, fill: &dyn Fn(&mut BufWriter<File>) -> io::Result<()>| {
             let draft = self.folder.join("draft");
-            fs::write(&draft, serde_json::to_vec(&run)?)?;
-            fs::rename(draft, self.folder.join(format!("{}.{manifest:.16}.json", run.id)))
+            let mut file = BufWriter::with_capacity(1 << 16, File::create(&draft)?);
+            fill(&mut file).and_then(|()| file.flush())?;
+            fs::rename(draft, self.folder.join(name))
         };
-        write().or_failed(|| format!("cannot record the run in {}", self.folder))?;
+        let write_both = || {
+            let name = format!("{}.outputs", run.manifest);
+            if !self.folder.join(&name).exists() {
+                fs::create_dir_all(&self.folder)?;
+                write(name, &|file| write_manifest(built, file))?;
+            }
+            write(format!("{}.{}.json", run.id, run.manifest), &|file| Ok(serde_json::to_writer(file, &run)?))
+        };
+        write_both().or_failed(|| format!("cannot record the run in {}", self.folder))?;
         self.forget_old();
         Ok(())
     }
@@ -205,6 +202,35 @@ impl Runs {
     }
 }
 
+/// The digest of all that a run's manifest is made from, which is quicker to find than the manifest.
+fn manifest_name(built: &Built) -> String {
+    let outputs = built.graph.nodes.last().map_or(0, |last| last.outputs.end as usize);
+    let without = built.done.iter().filter(|done| !done.has_outputs).map(|done| done.node).collect_vec();
+    let mut hasher = blake3::Hasher::new();
+    hasher
+        .update(bytemuck::cast_slice(&built.book.seen[..outputs]))
+        .update(bytemuck::cast_slice(&built.wanted));
+    hasher.update(&built.book.snapshot_id()).update(bytemuck::cast_slice(&without));
+    format!("{:.16}", Digest::from(hasher.finalize()))
+}
+
+/// Writes a [`Manifest`] in frames, a thousand nodes to each.
+fn write_manifest(built: &Built, file: &mut dyn Write) -> io::Result<()> {
+    let graph = &built.graph;
+    let covered = |node| {
+        let outputs =
+            graph.node(node).outputs.ids().filter(|_| built.done(node).is_none_or(|done| done.has_outputs));
+        let outputs = outputs
+            .map(|id| (&graph.subjects[id], bytemuck::bytes_of(&built.book.seen[id as usize].content)));
+        Covered { target: graph.target(node), item: graph.item(node), outputs: outputs.collect() }
+    };
+    // An empty frame marks the end.
+    let chunks = built.nodes().chunks(1024);
+    let mut parts = chunks.into_iter().map(|nodes| nodes.map(covered).collect()).chain([Manifest::new()]);
+    parts.try_for_each(|part| frame::write(file, &postcard::to_stdvec(&part).map_err(io::Error::other)?))
+}
+
 fn unreadable(id: &str) -> Error {
-    Error::input(format!("the record of run {id} is damaged, or from another release")).help("build again")
+    Error::input(format!("the record of run {id} is damaged, or from another release"))
+        .help("`ousast build --force` makes a new one")
 }

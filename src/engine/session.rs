@@ -69,7 +69,7 @@ pub fn work(
         cache: (!request.dry_run).then(|| Cache::new(request.cache_dir, request.cache_limit)),
         site: Site::new(&probe.root, run),
         processes: Processes::new(probe, lock.as_ref()),
-        commons: Commons::default(),
+        commons: Commons::new(details, pending),
         foreseen: Mutex::default(),
         book: Mutex::new(book),
         done: Mutex::new(graph.ids().map(|_| None).collect()),
@@ -179,7 +179,7 @@ impl<'a> Session<'a> {
         let subject = Subject::decode(&name);
         let seen = self
             .probe
-            .look(subject, self.graph.is_output(id), &known)
+            .look(self.graph, subject, self.graph.is_output(id), &known)
             .or_failed(|| format!("cannot read {subject}"))?;
         if seen != known {
             self.book().see(id, seen);

@@ -352,6 +352,7 @@ impl<'s, 'a> Update<'s, 'a> {
             flags,
             millis,
             reason,
+            declared: self.reads.len() as u32,
             start: 0,
             counts: facts.map(|facts| facts.len() as u32),
         };

@@ -136,7 +136,7 @@ impl Workspace {
             .map_or(bytemuck::Zeroable::zeroed(), |id| self.book.seen[id as usize]);
         tag.is_none_or(|tag| {
             self.probe
-                .look(graph::Subject::File(path), true, &known)
+                .look(&self.graph, graph::Subject::File(path), true, &known)
                 .is_ok_and(|seen| seen.content.tag() == tag)
         })
     }
@@ -196,7 +196,7 @@ impl Workspace {
     fn save(&mut self) -> Result<()> {
         let path = self.state.join("ledger");
         fs::create_dir_all(&self.state)
-            .and_then(|()| self.book.save(&self.graph, &path))
+            .and_then(|()| self.book.save(&mut self.graph, &path))
             .or_failed(|| format!("cannot write {path}"))
     }
 

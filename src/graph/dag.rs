@@ -3,10 +3,12 @@
 use std::time::Duration;
 
 use bytemuck::{Pod, Zeroable};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::fault::Fault;
-use super::table::{Span, Strings, column};
+use super::fault::{Checked, Fault};
+use super::table::{Column, Span, Strings};
 use super::{Subject, paths};
 use crate::digest::Digest;
 use crate::error::Result;
@@ -18,16 +20,18 @@ pub type SubjectId = u32;
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Graph {
     /// Encoded [`Subject`]s. The outputs come first, in the order of their nodes.
+    #[serde(skip)]
     pub subjects: Strings,
     /// Names and commands. The first is empty.
+    #[serde(skip)]
     pub(super) texts: Strings,
     /// In written order, so the nodes of a target are neighbours.
-    #[serde(with = "column")]
+    #[serde(skip)]
     pub nodes: Vec<Node>,
     /// The nodes again, each after all that it needs.
-    #[serde(with = "column")]
+    #[serde(skip)]
     pub order: Vec<NodeId>,
-    #[serde(with = "column")]
+    #[serde(skip)]
     pub(super) links: Vec<u32>,
     pub(super) recipes: Vec<Recipe>,
     /// The depth of each pool.
@@ -62,6 +66,7 @@ pub struct Recipe {
     /// Names of variables that are passed through.
     pub passed: Vec<String>,
     pub secrets: Vec<String>,
+    pub tools: Vec<String>,
     /// Its `env` has values, which are in [`super::Details`].
     pub has_values: bool,
     pub has_depfile: bool,
@@ -100,6 +105,12 @@ impl Recipe {
 }
 
 impl Graph {
+    /// The large tables, which serialisation leaves out.
+    pub fn columns(&mut self) -> impl Iterator<Item = &mut dyn Column> {
+        let tables: [&mut dyn Column; _] = [&mut self.nodes, &mut self.order, &mut self.links];
+        tables.into_iter().chain(self.subjects.columns()).chain(self.texts.columns())
+    }
+
     pub fn ids(&self) -> std::ops::Range<NodeId> {
         0..self.nodes.len() as NodeId
     }
@@ -156,10 +167,13 @@ impl Graph {
         self.nodes.last().is_some_and(|last| subject < last.outputs.end)
     }
 
+    pub fn output(&self, path: &str) -> Option<SubjectId> {
+        self.subjects.find(path).filter(|&id| self.is_output(id))
+    }
+
     /// The output that is `path` or a folder above it, and the node that writes it.
     pub fn producer(&self, path: &str) -> Option<(SubjectId, NodeId)> {
-        let output = paths::ancestors(path)
-            .find_map(|path| self.subjects.find(path).filter(|&id| self.is_output(id)))?;
+        let output = paths::ancestors(path).find_map(|path| self.output(path))?;
         Some((output, self.owner(output)))
     }
 
@@ -173,24 +187,33 @@ impl Graph {
             let automatic = || self.ids().filter(|&id| !self.recipe(id).is_manual()).collect();
             return Ok(self.default.clone().unwrap_or_else(automatic));
         }
-        let selected = names.iter().map(|name| self.named(name).map_err(|fault| fault.locate(&[])));
-        itertools::process_results(selected, |nodes| nodes.flatten().collect())
+        self.named(&Vec::from_iter(names.iter().map(String::as_str))).map_err(|fault| fault.locate(&[]))
     }
 
-    pub(super) fn named(&self, name: &str) -> Result<Vec<NodeId>, Fault> {
-        let (target, item) = name.split_once(':').map_or((name, None), |(target, item)| (target, Some(item)));
-        let nodes: Vec<_> = self.ids().filter(|&id| self.target(id) == target).collect();
-        if nodes.is_empty() && !self.empty.iter().any(|empty| empty == target) {
-            let targets = itertools::Itertools::dedup(self.ids().map(|id| self.target(id)));
-            let producer = self.producer(&paths::normalise(name)).map(|(_, node)| vec![node]);
-            return producer.ok_or_else(|| Fault::unknown("target", target, targets));
+    pub(super) fn named(&self, names: &[&str]) -> Checked<Vec<NodeId>> {
+        let target_of = |name| str::split(name, ':').next().unwrap_or_default();
+        let mut targets: FxHashMap<_, _> = names.iter().map(|&name| (target_of(name), Vec::new())).collect();
+        self.ids()
+            .for_each(|id| targets.get_mut(self.target(id)).into_iter().for_each(|nodes| nodes.push(id)));
+        let mut selected = Vec::new();
+        for &name in names {
+            let (target, nodes) = (target_of(name), &targets[target_of(name)]);
+            if nodes.is_empty() && !self.empty.iter().any(|empty| empty == target) {
+                let unknown =
+                    || Fault::unknown("target", target, self.ids().map(|id| self.target(id)).dedup());
+                selected.push(self.producer(&paths::normalise(name)).ok_or_else(unknown)?.1);
+            } else if let Some((_, item)) = name.split_once(':') {
+                let spellings = [item, &paths::normalise(item)];
+                let node =
+                    nodes.iter().find(|&&id| self.item(id).is_some_and(|item| spellings.contains(&item)));
+                selected.push(*node.ok_or_else(|| {
+                    Fault::unknown("item", item, nodes.iter().filter_map(|&id| self.item(id)))
+                })?);
+            } else {
+                selected.extend(nodes);
+            }
         }
-        let Some(item) = item else { return Ok(nodes) };
-        let spellings = [item, &paths::normalise(item)];
-        match nodes.iter().find(|&&id| self.item(id).is_some_and(|item| spellings.contains(&item))) {
-            Some(&id) => Ok(vec![id]),
-            None => Err(Fault::unknown("item", item, nodes.iter().filter_map(|&id| self.item(id)))),
-        }
+        Ok(selected)
     }
 
     /// For each node, whether it is one of these or they need it.

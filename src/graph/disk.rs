@@ -9,6 +9,7 @@ use camino::Utf8Path;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+use super::Graph;
 use super::fault::{Checked, Fault};
 use super::paths::{self, Glob};
 use crate::digest::Digest;
@@ -17,7 +18,6 @@ use crate::digest::Digest;
 const PRIVATE: &[&str] = &[".git", ".ousast"];
 
 /// The sorted names in a folder, each with whether it leads to a folder.
-#[derive(serde::Serialize)]
 pub struct Listing(Option<Vec<(String, bool)>>);
 
 impl Listing {
@@ -40,8 +40,11 @@ impl Listing {
         Ok(Self(Some(names)))
     }
 
-    pub fn digest(&self) -> Digest {
-        Digest::of(self)
+    /// It leaves out the graph's outputs, so that building them does not make the graph stale.
+    pub fn digest(&self, folder: &str, graph: &Graph) -> Digest {
+        let sources =
+            self.0.iter().flatten().filter(|(name, _)| graph.output(&paths::join(folder, name)).is_none());
+        Digest::of(&Vec::from_iter(sources))
     }
 }
 
@@ -78,8 +81,8 @@ impl<'a> Disk<'a> {
         Ok(self.globs[glob].clone())
     }
 
-    pub fn listed(&self) -> impl Iterator<Item = (&str, Digest)> {
-        self.listings.iter().map(|(folder, listing)| (folder.as_str(), listing.digest()))
+    pub fn listed(&self) -> impl Iterator<Item = (&str, &Listing)> {
+        self.listings.iter().map(|(folder, listing)| (folder.as_str(), &**listing))
     }
 
     /// The matches of a glob, in order. `skip` names the files and folders to pass over.

@@ -199,8 +199,7 @@ impl<'s, 'a> Inputs<'s, 'a> {
                 matches.push((keep(id), Match::Inside { output: keep(id), certain }));
             }
         }
-        let is_output =
-            |path: &str| self.graph.subjects.find(path).is_some_and(|id| self.graph.is_output(id));
+        let is_output = |path: &str| self.graph.output(path).is_some();
         let found = self.disk.find(glob, &|path| is_output(path) || (self.leftover)(path))?;
         matches.extend(found.files.into_iter().map(|path| (path, Match::Source(path))));
         let empty = found.empty_folders.into_iter().filter(|folder| self.outputs_below(folder).is_empty());
@@ -227,19 +226,19 @@ impl<'s, 'a> Inputs<'s, 'a> {
         &rest[..rest.partition_point(|&id| subjects[id].starts_with(&prefix))]
     }
 
-    /// Links a program: by its path if it has one, else by its name.
-    pub fn program(&mut self, name: &str, search: Option<&str>, links: &mut Links) {
-        let path = self.normalise(self.arena.alloc_str(name));
-        let subject = match self.graph.producer(path).filter(|_| name.contains('/')) {
-            Some((_, producer)) if producer == links.node => return,
+    /// Links one of a node's `tools`: a path, or a name that is on `PATH` or in the root.
+    pub fn tool(&mut self, name: &'a str, search: Option<&str>, links: &mut Links) {
+        let path = self.normalise(name);
+        let subjects: &[_] = match self.graph.producer(path) {
+            Some((_, producer)) if producer == links.node => &[],
             Some((_, producer)) => {
                 links.needs.insert(producer);
-                Subject::File(path)
+                &[Subject::File(path)]
             }
-            None if name.contains('/') => Subject::File(path),
-            None => Subject::Program(name, search),
+            None if name.contains('/') => &[Subject::File(path)],
+            None => &[Subject::Program(name, search), Subject::Mention(path)],
         };
-        links.reads.insert(self.intern(subject));
+        links.reads.extend(subjects.iter().map(|&subject| self.intern(subject)));
     }
 
     /// Links the programs that a command starts, and the project's files that its words name.

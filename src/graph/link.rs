@@ -15,7 +15,6 @@ use super::needs::Needs;
 use super::shell::Script;
 use super::table::Span;
 use super::template::{Piece, Scope, Words};
-use super::yaml::Yaml;
 use super::{Details, Signature, Subject, Use, order, paths, recipe};
 use crate::digest::Digest;
 
@@ -29,6 +28,8 @@ pub struct Linker<'s, 'a> {
     scope: Scope<'s, 'a>,
     actions: &'s [Signature],
     needs: &'s Needs<'s, 'a>,
+    /// By subject.
+    outputs: &'a [&'a str],
     inputs: Inputs<'s, 'a>,
     recipes: IndexSet<Recipe, FxBuildHasher>,
     uses: FxHashMap<NodeId, Use>,
@@ -45,8 +46,12 @@ pub fn link<'s, 'a>(
     actions: &'s [Signature],
 ) -> Checked<(Graph, Details)> {
     let (recipes, uses, values, guessed) = Default::default();
+    let subjects = &inputs.graph.subjects;
+    let outputs = scope
+        .arena
+        .alloc_slice_fill_with(subjects.count() as usize, |id| &*scope.arena.alloc_str(&subjects[id as u32]));
     let mut linker =
-        Linker { document, rules, scope, actions, needs, inputs, recipes, uses, values, guessed };
+        Linker { document, rules, scope, actions, needs, outputs, inputs, recipes, uses, values, guessed };
     linker.for_each_node(Linker::outline)?;
     linker.inputs.graph.recipes = linker.recipes.iter().cloned().collect();
     let outlines = linker.inputs.graph.nodes.iter().map(|node| node.recipe).collect_vec();
@@ -110,18 +115,7 @@ impl<'s, 'a> Linker<'s, 'a> {
             links.reads.extend(&outputs);
             needed.push((name, outputs));
         }
-        let named = |name: &str| {
-            [rule.target.run(), rule.target.inputs(), rule.target.env()]
-                .iter()
-                .any(|value| mentions_need(*value, name))
-        };
-        let keep = |id: &u32| &*scope.arena.alloc_str(&self.inputs.graph.subjects[*id]);
-        let needed = needed
-            .iter()
-            .map(|(name, ids)| {
-                (*name, if named(name) { ids.iter().map(keep).collect() } else { Words::new() })
-            })
-            .collect_vec();
+        let paths = self.outputs;
         let outputs_of = |name: &str| {
             let mut matching = needed
                 .iter()
@@ -130,7 +124,7 @@ impl<'s, 'a> Linker<'s, 'a> {
             let missing =
                 || Fault::new(format!("`{name}` is not in this target's `needs`")).help("add it there");
             matching.peek().ok_or_else(missing)?;
-            Ok(matching.flat_map(|need| need.1.iter().copied()).collect())
+            Ok(matching.flat_map(|need| &need.1).map(|&output| paths[output as usize]).collect())
         };
         let scope = Scope { needs: Some(&outputs_of), used: Some(&used), ..scope };
         let inputs = self.inputs.declared(&rule.target.inputs().texts()?, scope, &mut links)?;
@@ -202,7 +196,8 @@ impl<'s, 'a> Linker<'s, 'a> {
         }
         let search = values.iter().find(|value| value.0 == "PATH").map(|value| value.1.as_str());
         for tool in scope.yaml(rule.target.tools())?.texts()? {
-            self.inputs.program(tool, search, links);
+            self.inputs.tool(tool, search, links);
+            recipe.tools.push(tool.to_owned());
         }
 
         let script = self.script(rule.target.run().text()?.unwrap_or_default(), scope, links)?;
@@ -219,6 +214,8 @@ impl<'s, 'a> Linker<'s, 'a> {
     fn script(&self, template: &'a str, scope: Scope<'_, 'a>, links: &Links) -> Checked<Script> {
         let mut script = Script::default();
         let read = |subject| links.reads.get_index_of(&self.inputs.graph.subjects.find(subject)?);
+        let is_path =
+            |word| read(word).is_some() || scope.outputs.is_some_and(|outputs| outputs.contains(&word));
         scope.walk(template.trim_end(), |piece| {
             match piece {
                 Piece::Text(text) => script.push_source(text),
@@ -227,6 +224,10 @@ impl<'s, 'a> Linker<'s, 'a> {
                         script.push_source(if index == 0 { "" } else { " " });
                         match word.starts_with('\0').then(|| read(word)).flatten() {
                             Some(read) => script.push_gap(read as u32),
+                            // A file's name must not be taken for an option.
+                            None if word.starts_with('-') && script.is_between_words() && is_path(word) => {
+                                script.push_value(&format!("./{word}"))?
+                            }
                             None => script.push_value(word)?,
                         }
                     }
@@ -316,14 +317,5 @@ impl<'s, 'a> Linker<'s, 'a> {
             return Err(fault.help("gather what many nodes share into one node first"));
         }
         Ok(())
-    }
-}
-
-fn mentions_need(value: Yaml, name: &str) -> bool {
-    match value {
-        Yaml::Null => false,
-        Yaml::Text(text) => text.contains("needs.") && text.contains(name.split(':').next().unwrap_or(name)),
-        Yaml::List(items) => items.iter().any(|item| mentions_need(*item, name)),
-        Yaml::Map(entries) => entries.iter().any(|entry| mentions_need(entry.1, name)),
     }
 }

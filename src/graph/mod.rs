@@ -11,6 +11,7 @@ mod link;
 mod needs;
 mod order;
 pub mod paths;
+mod pieces;
 mod recipe;
 mod shell;
 mod subject;
@@ -30,7 +31,7 @@ use serde::de::DeserializeOwned;
 pub use self::dag::{Always, Graph, NodeId, Recipe, SubjectId, Work, node_name};
 pub use self::disk::{Listing, is_absence};
 use self::document::{Document, Reader};
-use self::fault::{Checked, Fault, Within};
+use self::fault::{Checked, Fault};
 pub use self::paths::Filter;
 pub use self::shell::fill_gaps;
 pub use self::subject::Subject;
@@ -228,13 +229,11 @@ impl Draft<'_, '_> {
         let (mut graph, details) = link::link(document, &rules, &needs, inputs, scope, options.actions)?;
 
         if !document.default.is_null() {
-            let mut default = Vec::new();
-            for name in document.default.texts()? {
-                let nodes = graph.named(name).within(name)?;
-                if nodes.iter().any(|&node| graph.recipe(node).is_manual()) {
-                    return Err(Fault::new(format!("`{name}` is manual, so it cannot be a default")).at(name));
-                }
-                default.extend(nodes);
+            let default = graph.named(&document.default.texts()?)?;
+            if let Some(&manual) = default.iter().find(|&&node| graph.recipe(node).is_manual()) {
+                let fault =
+                    Fault::new(format!("`{}` is manual, so it cannot be a default", graph.target(manual)));
+                return Err(fault.at(document.default.place()));
             }
             graph.default = Some(default);
         }
@@ -246,7 +245,8 @@ impl Draft<'_, '_> {
             }
             graph.consulted.push((graph.subjects.intern(&Subject::Mention(path).encode()), *digest));
         }
-        for (folder, digest) in disk.listed() {
+        for (folder, listing) in disk.listed() {
+            let digest = listing.digest(folder, &graph);
             graph.consulted.push((graph.subjects.intern(&Subject::Listing(folder).encode()), digest));
         }
         Ok((graph, details))

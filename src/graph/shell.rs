@@ -140,6 +140,12 @@ impl Script {
         self.now.word.dynamic = true;
     }
 
+    pub fn is_between_words(&self) -> bool {
+        self.now.word.text.is_empty()
+            && !self.now.word.dynamic
+            && matches!(self.now.quoting, Quoting::Bare | Quoting::Single | Quoting::Double)
+    }
+
     pub fn finish(mut self) -> Self {
         self.end_word();
         self.has_syntax |= self.now.quoting != Quoting::Bare || self.escaped || self.programs.is_empty();

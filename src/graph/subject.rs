@@ -10,11 +10,11 @@ pub enum Subject<'a> {
     File(&'a str),
     /// Is there a file at this path, and if so what is in it? A link is followed, and a folder is not entered.
     Mention(&'a str),
-    /// No question: an empty folder among a node's inputs.
+    /// Is this folder there? It was empty, and among a node's inputs.
     Folder(&'a str),
     /// What is at the far end of this output, which is a link?
     Beyond(&'a str),
-    /// Which names does this folder hold?
+    /// Which names does this folder hold, besides the graph's outputs?
     Listing(&'a str),
     /// Which files match, in a folder that another node fills? Holds a [`super::Filter`], encoded.
     Matches(&'a str),

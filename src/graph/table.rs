@@ -1,4 +1,4 @@
-//! Flat tables, which load with a copy where a tree of objects would cost an allocation for each.
+//! Flat tables, which load with one read where a tree of objects would cost an allocation for each.
 
 use std::hash::BuildHasher;
 use std::ops::{Index, Range};
@@ -7,7 +7,6 @@ use std::sync::OnceLock;
 use bytemuck::{Pod, Zeroable};
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
-use serde::{Deserialize, Serialize};
 
 /// A run of consecutive rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -35,12 +34,10 @@ impl Span {
 }
 
 /// Numbered strings. The index from string to number is made only if someone searches.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub struct Strings {
     text: String,
-    #[serde(with = "column")]
     ends: Vec<u32>,
-    #[serde(skip)]
     index: OnceLock<HashTable<u32>>,
 }
 
@@ -51,6 +48,10 @@ impl Strings {
 
     pub fn bytes(&self) -> usize {
         self.text.len()
+    }
+
+    pub fn columns(&mut self) -> [&mut dyn Column; 2] {
+        [&mut self.text, &mut self.ends]
     }
 
     /// Adds a string without looking for an equal one.
@@ -99,16 +100,36 @@ impl PartialEq for Strings {
     }
 }
 
-/// Stores a table of plain rows as its bytes: `#[serde(with = "column")]`.
-pub mod column {
-    use bytemuck::Pod;
-    use serde::{Deserialize, Deserializer, Serializer};
+/// A table that is stored as its bytes.
+pub trait Column: Send {
+    fn bytes(&self) -> &[u8];
 
-    pub fn serialize<T: Pod, S: Serializer>(rows: &[T], serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(bytemuck::cast_slice(rows))
+    /// Replaces it with `length` bytes, which `read` provides.
+    fn load(&mut self, length: usize, read: &dyn Fn(&mut [u8]) -> Option<()>) -> Option<()>;
+}
+
+impl<T: Pod + Send> Column for Vec<T> {
+    fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(self)
     }
 
-    pub fn deserialize<'de, T: Pod, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
-        <&[u8]>::deserialize(deserializer).map(bytemuck::pod_collect_to_vec)
+    fn load(&mut self, length: usize, read: &dyn Fn(&mut [u8]) -> Option<()>) -> Option<()> {
+        // With room for the rows that a build adds, so that the first of them does not copy all the others.
+        let rows = length / size_of::<T>();
+        *self = bytemuck::zeroed_vec(rows + rows / 8);
+        self.truncate(rows);
+        read(bytemuck::cast_slice_mut(self))
+    }
+}
+
+impl Column for String {
+    fn bytes(&self) -> &[u8] {
+        self.as_bytes()
+    }
+
+    fn load(&mut self, length: usize, read: &dyn Fn(&mut [u8]) -> Option<()>) -> Option<()> {
+        let mut bytes = Vec::<u8>::new();
+        bytes.load(length, read)?;
+        Self::from_utf8(bytes).ok().map(|text| *self = text)
     }
 }

@@ -27,6 +27,10 @@ const ALIAS_ALLOWANCE: usize = 4 << 20;
 impl<'a> Yaml<'a> {
     /// Parses one document, resolving aliases and merge keys.
     pub fn parse(text: &'a str, arena: &'a Bump) -> Checked<Self> {
+        super::pieces::parse(text, arena).map_or_else(|| Self::parse_whole(text, arena), Ok)
+    }
+
+    pub fn parse_whole(text: &'a str, arena: &'a Bump) -> Checked<Self> {
         let read = |shape| {
             let mut reader = Reader { arena, budget: text.len() + ALIAS_ALLOWANCE, respell: false };
             let tree = Node { reader: &mut reader, shape, top: true }
@@ -139,7 +143,7 @@ impl<'a> Yaml<'a> {
     }
 }
 
-fn refuse_repeats(entries: &[Entry]) -> Checked<()> {
+pub fn refuse_repeats(entries: &[Entry]) -> Checked<()> {
     let mut keys: SmallVec<[&str; 16]> = entries.iter().map(|entry| entry.0).collect();
     keys.sort();
     match keys.windows(2).find(|pair| pair[0] == pair[1] && pair[0] != "<<") {
