@@ -41,6 +41,8 @@ pub trait Library: Send + Sync {
     fn aliases(&self, api: Ustr) -> Vec<Ustr>;
     /// The operand that a call of `api` gives back, if it does.
     fn passes_through(&self, api: Ustr, call: &Call) -> Option<Value>;
+    /// Whether anything is known of `api`.
+    fn describes(&self, api: Ustr) -> bool;
     /// Whether some library has a method of this name.
     fn has_method(&self, name: Ustr) -> bool;
 }

@@ -199,6 +199,10 @@ impl Library for Book {
         applied.value(0).filter(|_| matches!(applied.meaning, Meaning::Same | Meaning::Merge))
     }
 
+    fn describes(&self, api: Ustr) -> bool {
+        self.facts(&[api]).iter().any(|fact| !fact.is_custom)
+    }
+
     fn has_method(&self, name: Ustr) -> bool {
         self.table.spelling_out(name).any(|index| self.table.entries[index].0.takes_any_owner())
     }

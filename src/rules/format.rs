@@ -49,6 +49,9 @@ pub struct Source {
     pub families: Vec<Family>,
     #[serde(default)]
     pub except: Vec<Family>,
+    /// A call is a source only if every one of these arguments matches.
+    #[serde(default)]
+    pub when: Conditions,
     /// A parameter is no source if its route has one of these, with its name in place of `NAME`.
     #[serde(default)]
     pub typed_by: Vec<String>,

@@ -70,6 +70,8 @@ pub enum Meaning {
     Merge,
     /// (target, sources…): the target is written from the sources.
     Fill,
+    /// (target, source): the target holds the source, and no longer what it held.
+    Overwrite,
     /// (map)
     Keys,
     /// (map)
@@ -100,6 +102,10 @@ pub enum Meaning {
     CompareStart,
     /// (collection or text, part)
     Contains,
+    /// (text, characters)
+    ContainsAny,
+    /// (text, part): the rest of the text from there, or nothing.
+    Find,
     /// (object, key)
     HasOwn,
     /// (text or list, part): a position, or -1 or false.
@@ -139,7 +145,7 @@ impl Meaning {
             Replace | ReplaceFirst | Store => 3,
             CharAt | Append | Merge | Fill | Each | EachEntry | Map | Reduce | Then | Equals | Compare
             | CompareStart | Contains | HasOwn | IndexOf | StartsWith | RequireStart | EndsWith
-            | MatchesWhole | MatchesStart | Matches => 2,
+            | MatchesWhole | MatchesStart | Matches | Overwrite | ContainsAny | Find => 2,
             _ => 1,
         }
     }
@@ -168,6 +174,6 @@ impl Meaning {
 
     /// Whether it writes to its first operand.
     pub fn mutates(self) -> bool {
-        matches!(self, Self::Store | Self::Append | Self::Remove | Self::Merge | Self::Fill)
+        matches!(self, Self::Store | Self::Append | Self::Remove | Self::Merge | Self::Fill | Self::Overwrite)
     }
 }

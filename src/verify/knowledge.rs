@@ -139,6 +139,35 @@ impl<'p> Solver<'_, 'p> {
         is_enforced && body.hints_of(site.value).any(|hint| self.is_plain_type(site.with(hint)))
     }
 
+    /// Whether the site reads a field that its class declares to hold no free text.
+    pub fn is_typed_field(&mut self, site: Site) -> bool {
+        let (Op::Attr(object, name), true) = (self.linker.op(site), self.linker.is_statically_typed()) else {
+            return false;
+        };
+        let classes = self.classes_of(site.with(*object));
+        let mut fields = classes.into_iter().flat_map(|class| self.linker.declared_members(class, *name));
+        fields.find_map(Target::site).is_some_and(|field| self.is_typed(field))
+    }
+
+    /// Whether the value's declared type is a class of the project with members, and so no string.
+    pub fn is_record(&mut self, site: Site) -> bool {
+        self.linker.is_statically_typed()
+            && self.classes_of(site).into_iter().any(|class| match self.linker.op(class) {
+                Op::Class(id) => !self.linker.file(class.function.file).class(*id).members.is_empty(),
+                _ => false,
+            })
+    }
+
+    /// The project's classes of which a value is an instance, with their ancestors.
+    fn classes_of(&mut self, site: Site) -> Vec<Site> {
+        let class_of = |target| match target {
+            Target::Instance { class, .. } => Some(class),
+            _ => None,
+        };
+        let classes = self.linker.resolve(site, Effort::LOCAL).into_iter().filter_map(class_of);
+        classes.flat_map(|class| self.linker.lineage(class)).filter_map(Target::site).collect()
+    }
+
     fn is_plain_type(&mut self, hint: Site) -> bool {
         if let Op::Binary(_, one, other) = self.linker.op(hint) {
             return self.is_plain_type(hint.with(*one)) && self.is_plain_type(hint.with(*other));

@@ -25,6 +25,16 @@ fn java() {
     check("java");
 }
 
+#[test]
+fn go() {
+    check("go");
+}
+
+#[test]
+fn c() {
+    check("c");
+}
+
 fn check(language: &str) {
     let (workspace, mut expected, mut programs) = (Workspace::with(&[]), BTreeSet::new(), Vec::new());
     for entry in std::fs::read_dir(format!("{}/tests/flows/{language}", env!("CARGO_MANIFEST_DIR"))).unwrap()

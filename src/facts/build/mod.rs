@@ -3,6 +3,7 @@
 
 mod finish;
 mod flow;
+mod pointers;
 mod syntax;
 mod variables;
 
@@ -97,6 +98,14 @@ impl Builder {
         if let [.., Op::SetAttr(..) | Op::SetIndex(..)] = self.frame.body.ops[before..] {
             self.frame.body.spans[self.frame.body.ops.len() - 1] = span_of(assignment);
         }
+    }
+
+    /// Lowers code that was parsed from another text, such as a macro's, as if all of it stood at `place`.
+    pub fn placed_at<T>(&mut self, place: Node, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.frame.body.ops.len();
+        let result = lower(self);
+        self.frame.body.spans[before..].fill(span_of(place));
+        result
     }
 
     pub fn op(&self, value: Value) -> &Op {

@@ -1,7 +1,7 @@
 //! Scopes and variables. Locals become SSA values as they are read (Braun et al., 2013); a variable that
 //! closures share is read through [`Op::Captured`], and keeps a list of its assignments.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use ustr::{Ustr, ustr};
 
@@ -41,6 +41,7 @@ pub(super) struct Variables {
     parents: Vec<Option<ScopeId>>,
     scope: ScopeId,
     names: FxHashMap<(ScopeId, Ustr), Binding>,
+    notes: FxHashSet<(ScopeId, &'static str, Ustr)>,
     pub locals: Vec<Local>,
     /// Reads that wait for the end of the file, since a name may be bound after its use.
     pub open_reads: Vec<(ScopeId, Ustr, FunctionId, Value)>,
@@ -62,6 +63,7 @@ impl Variables {
             parents: vec![None],
             scope: TOP_SCOPE,
             names: FxHashMap::default(),
+            notes: FxHashSet::default(),
             locals: Vec::new(),
             open_reads: Vec::new(),
             open_assignments: Vec::new(),
@@ -124,6 +126,17 @@ impl Builder {
     pub fn is_local(&self, name: impl Into<Ustr>) -> bool {
         let local = self.variables.local(self.variables.scope, name.into());
         local.is_some_and(|local| self.variables.locals[local].owner == self.frame.id)
+    }
+
+    /// Lets a front end remember a `fact` about `name` until the innermost scope ends.
+    pub fn note(&mut self, fact: &'static str, name: &str) {
+        self.variables.notes.insert((self.variables.scope, fact, ustr(name)));
+    }
+
+    pub fn is_noted(&self, fact: &'static str, name: &str) -> bool {
+        let Variables { notes, parents, scope, .. } = &self.variables;
+        let mut scopes = std::iter::successors(Some(*scope), |scope| parents[*scope]);
+        Ustr::from_existing(name).is_some_and(|name| scopes.any(|scope| notes.contains(&(scope, fact, name))))
     }
 
     /// Declares `name` in the innermost scope, and assigns it.

@@ -1,5 +1,7 @@
 //! The front ends. A language supplies lowering and import resolution, and nothing else.
 
+mod c;
+mod go;
 mod java;
 mod javascript;
 mod python;
@@ -19,9 +21,9 @@ pub fn of(language: Language) -> Option<&'static dyn FrontEnd> {
         Language::JavaScript => Some(&javascript::JavaScript),
         Language::Java => Some(&java::Java),
         Language::Php => None,
-        Language::Go => None,
+        Language::Go => Some(&go::Go),
         Language::Ruby => None,
-        Language::C => None,
+        Language::C => Some(&c::C),
     }
 }
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::proof::Proof;
 use crate::facts::grow_stack;
-use crate::facts::ir::{Block, BlockId, Body, Op, Point, Value};
+use crate::facts::ir::{Block, BlockId, Body, Const, Op, Operator, Point, Value};
 use crate::facts::link::{FunctionRef, Site};
 use crate::facts::path::{Path, Step};
 use crate::facts::shape::Shape;
@@ -302,7 +302,9 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
             let Op::Return(result) = *inner.body.op(*exit) else { continue };
             let mut proof = inner.at(inner.body.before(*exit));
             if outcome != Outcome::Returns {
-                proof = proof.and(inner.implied(inner.verdict_in(result), outcome == Outcome::Truthy));
+                let (verdict, truth) = (inner.verdict_in(result), outcome == Outcome::Truthy);
+                let is_ruled_out = inner.tested_truth(verdict, inner.body.home(*exit)) == Some(!truth);
+                proof = proof.and(if is_ruled_out { Proof::EXACT } else { inner.implied(verdict, truth) });
             }
             if proof.suffices(self.family) || !inner.is_stopped(inner.body.home(*exit)) {
                 all = Some(all.map_or(proof, |all| all.or(proof, self.family)));
@@ -314,6 +316,28 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
         all.unwrap_or_default()
     }
 
+    /// The truth of `value` in a block that a test of it leads straight to, as in `if err != nil { return err }`.
+    fn tested_truth(&self, value: Value, block: BlockId) -> Option<bool> {
+        let only_entry = |id: &BlockId| match self.body.block(*id).predecessors[..] {
+            [only] => Some(only),
+            _ => None,
+        };
+        let is_empty = |other: &Value| matches!(self.body.op(*other), Op::Const(Const::Null | Const::Int(0)));
+        std::iter::successors(Some(block), only_entry).take(8).find_map(|id| {
+            let (mut test, mut truth) = self.body.block(id).guard?;
+            while let Op::Not(operand) = self.body.op(test) {
+                (test, truth) = (*operand, !truth);
+            }
+            match self.body.op(test) {
+                Op::Binary(Operator::Equal, it, other) if *it == value && is_empty(other) => Some(!truth),
+                Op::Binary(Operator::Less, it, other) if *it == value && is_empty(other) => {
+                    truth.then_some(true)
+                }
+                _ => (test == value).then_some(truth),
+            }
+        })
+    }
+
     /// Of several results, the one that says whether the function succeeded: a flag, or else the last.
     fn verdict_in(&self, result: Value) -> Value {
         let Op::Object(entries) = self.body.op(result) else { return result };
@@ -321,8 +345,7 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
             .iter()
             .filter(|entry| matches!(entry, crate::facts::ir::Entry::Item(_)))
             .map(|entry| entry.value());
-        let is_flag =
-            |value: &Value| matches!(self.body.op(*value), Op::Const(crate::facts::ir::Const::Bool(_)));
+        let is_flag = |value: &Value| matches!(self.body.op(*value), Op::Const(Const::Bool(_)));
         values.clone().find(is_flag).or(values.next_back()).unwrap_or(result)
     }
 

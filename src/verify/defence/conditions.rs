@@ -15,6 +15,9 @@ use crate::verify::knowledge::covers;
 impl Checker<'_, '_, '_> {
     pub(super) fn implied(&mut self, condition: Value, truth: bool) -> Proof {
         let op = self.body.op(condition);
+        if !truth && op.as_call().is_some_and(|call| call.constructs) {
+            return Proof::EXACT;
+        }
         if !self.is_derived(condition)
             && !matches!(
                 op,
@@ -71,7 +74,7 @@ impl Checker<'_, '_, '_> {
             Op::Binary(Operator::Equal, flag, other) if matches!(self.body.op(*flag), Op::Phi(_)) => {
                 self.truth_of(*other).map_or(Proof::NONE, |other| self.implied(*flag, other == truth))
             }
-            Op::Call(call) if !truth && (call.constructs || self.is_fresh_error(call)) => Proof::EXACT,
+            Op::Call(call) if !truth && self.is_fresh_error(call) => Proof::EXACT,
             _ => Proof::NONE,
         }
     }
@@ -152,6 +155,7 @@ impl Checker<'_, '_, '_> {
             (_, Some(Const::Text(second)), Some((text, Const::Int(1)))) if &**second == "/" && !is_equal => {
                 self.lift(text, Known::NO_AUTHORITY.into())
             }
+            (None, Some(Const::Int(-1)), _) if !is_equal => self.succeeded(side),
             _ if let Some(truth) = self.truth_of(other) => self.implied(side, truth == is_equal),
             _ if is_equal => self.lift(side, Proof::EXACT),
             _ => self.differs_from(side, other),
@@ -187,7 +191,10 @@ impl Checker<'_, '_, '_> {
         let bounded = if truth { small } else { large };
         match (self.solver.constant(self.context, small), self.solver.constant(self.context, large)) {
             _ if self.family == Family::Memory && self.is_derived(bounded) => Proof::SAFE,
-            (_, Some(Const::Int(0))) => self.found_at(small, !truth),
+            (_, Some(Const::Text(bound))) => self.within(small, &bound, |c, bound| (c < bound) == truth),
+            (Some(Const::Text(bound)), _) => self.within(large, &bound, |c, bound| (bound < c) == truth),
+            (_, Some(Const::Int(0))) if !truth => self.found_at(small, true).and(self.succeeded(small)),
+            (_, Some(Const::Int(0))) => self.found_at(small, false),
             (Some(Const::Int(-1)), _) => self.found_at(large, truth),
             (Some(Const::Int(0)), _)
                 if self.solver.meaning(self.site(large)).is_none_or(|it| it.meaning != Meaning::IndexOf) =>
@@ -196,6 +203,19 @@ impl Checker<'_, '_, '_> {
             }
             _ => Proof::NONE,
         }
+    }
+
+    /// A character lies on one side of a `bound`.
+    fn within(&mut self, character: Value, bound: &str, admits: impl Fn(u8, u8) -> bool) -> Proof {
+        let &[bound] = bound.as_bytes() else { return Proof::NONE };
+        let refused = (0..128).filter(|other| !admits(*other, bound)).map(char::from);
+        self.lift(character, Proof::without(bits(refused)))
+    }
+
+    /// A function of the project, which fails with a negative `status`, did not.
+    fn succeeded(&mut self, status: Value) -> Proof {
+        let is_own = !self.solver.linker.callees(self.site(status)).functions.is_empty();
+        if is_own { self.after_call(status, Outcome::Falsy) } else { Proof::NONE }
     }
 
     /// `position` is the result of a search, which found something or did not.
@@ -309,7 +329,13 @@ impl Checker<'_, '_, '_> {
             (Meaning::Compare, _) => self.equality(first, second?, !truth),
             (Meaning::CompareStart, _) => self.starts_with(first, second?, !truth),
             (Meaning::StartsWith, _) => self.starts_with(first, second?, truth),
-            (Meaning::Contains | Meaning::IndexOf, _) => self.membership(second?, first, truth),
+            (Meaning::Contains | Meaning::IndexOf | Meaning::Find, _) => {
+                self.membership(second?, first, truth)
+            }
+            (Meaning::ContainsAny, Outcome::Falsy) => {
+                let characters = self.solver.constant(self.context, second?)?;
+                self.lift(first, Proof::without(bits(characters.as_text()?.chars())))
+            }
             (Meaning::Element, Outcome::Truthy) if !self.is_derived(first) => {
                 self.membership(second?, first, true)
             }

@@ -204,7 +204,7 @@ impl<'p> Slicer<'_, '_, 'p> {
                 }
             }
             Split | Substring | CharAt | Decode | Host | Parents | Regex | Matches | MatchesStart
-            | MatchesWhole | RequireStart => {
+            | MatchesWhole | RequireStart | Find | ContainsAny => {
                 let keeps_parts = applied.meaning == Substring && path.first().is_some_and(Step::is_element);
                 self.operand_at(cursor, applied, 0, if keeps_parts { element } else { Path::WHOLE });
             }
@@ -219,7 +219,7 @@ impl<'p> Slicer<'_, '_, 'p> {
                     .for_each(|path| self.operand_at(cursor, applied, 0, path));
                 self.operand_at(cursor, applied, 2, path);
             }
-            Store | Append | Merge | Fill => {
+            Store | Append | Merge | Fill | Overwrite => {
                 // The result is the target, as it is after the call.
                 let at = self.solver.linker.body(cursor.site.function).after(cursor.site.value);
                 let target =

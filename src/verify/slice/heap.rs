@@ -307,11 +307,12 @@ impl Slicer<'_, '_, '_> {
         for fact in invocation.facts.iter().filter(|fact| !fact.slots.is_empty()) {
             let source = self.family.and_then(|family| source_for(fact, family));
             let fills = source.filter(|_| fact.operands(call).iter().any(|(target, _)| is_object(*target)));
+            let fills = fills.filter(|source| self.solver.all_hold(site, &source.when));
             write.inflows.extend(fills.map(|source| Inflow::Source(source.kind, site)));
         }
         let functions = &invocation.callees.functions;
         match self.solver.meaning_of(site, &invocation) {
-            Some(applied) if applied.value(0).is_some_and(is_object) => {
+            Some(applied) if applied.operands.iter().take(1).flatten().any(|(it, _)| is_object(*it)) => {
                 self.library_write(sought, &applied, &mut write, found)
             }
             None if by_reference
@@ -394,6 +395,10 @@ impl Slicer<'_, '_, '_> {
             }
             Meaning::Merge => Some(path.reordered()),
             Meaning::Fill => Some(Path::WHOLE),
+            Meaning::Overwrite => {
+                (write.replaces, write.edit) = (sought.is_certain, applied.value(1).map(Edit::Append));
+                Some(Path::WHOLE)
+            }
             _ => return,
         };
         for value in applied.values_from(1).filter(|_| inflow_path.is_some()) {

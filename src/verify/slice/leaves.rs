@@ -55,6 +55,7 @@ impl Slicer<'_, '_, '_> {
         let sources =
             facts.iter().filter(|fact| fact.slots.is_empty()).filter_map(|fact| source_for(fact, family));
         let Some(source) = sources
+            .filter(|source| self.solver.all_hold(site, &source.when))
             .min_by_key(|source| source.kind)
             .filter(|_| !is_parameter || !means(facts, Meaning::Opaque))
         else {

@@ -15,7 +15,7 @@ impl Slicer<'_, '_, '_> {
         if matches!(op, Op::Const(constant) if *constant != Const::Null) {
             return self.end(Leaf::Constant);
         }
-        if self.solver.is_typed(site) && self.family.is_some() {
+        if self.family.is_some() && self.holds_no_text(cursor) {
             return self.end(Leaf::Typed);
         }
         let is_overwritten = !self.follow_writes(cursor);
@@ -56,6 +56,13 @@ impl Slicer<'_, '_, '_> {
             Op::Binary(..) | Op::Not(_) => self.end(Leaf::Typed),
             _ => self.end(Leaf::Constant),
         }
+    }
+
+    fn holds_no_text(&mut self, Cursor { site, path, .. }: Cursor) -> bool {
+        let wants_a_string = path.field().is_some_and(|step| step == "<text>");
+        self.solver.is_typed(site)
+            || self.solver.is_typed_field(site)
+            || wants_a_string && self.solver.is_record(site)
     }
 
     pub(super) fn all_of(&mut self, cursor: Cursor, operands: impl IntoIterator<Item = Value>) {

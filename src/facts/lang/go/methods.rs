@@ -1,0 +1,72 @@
+//! Finds a type's methods anywhere in its package, and an interface's implementations by their shape.
+
+use rustc_hash::FxHashSet;
+use ustr::Ustr;
+
+use crate::facts::file::Role;
+use crate::facts::ir::{FileId, FunctionId, Op};
+use crate::facts::lang::folder_of;
+use crate::facts::link::{FunctionRef, Linker, Site, Target, Targets};
+use crate::facts::name_of;
+
+/// How many of an interface's other methods a type must be seen to have.
+const MAX_COMPARED: usize = 6;
+
+pub fn named(linker: &mut Linker, class: Site, name: Ustr) -> Targets {
+    let Op::Class(id) = linker.op(class) else { return Targets::new() };
+    let declared = linker.file(class.function.file).class(*id);
+    // Only an interface declares methods in its body.
+    let is_required = |linker: &mut Linker, member| matches!(linker.op(class.with(member)), Op::Function(_));
+    let methods = match declared.members.iter().find(|(member, _)| *member == name) {
+        Some((_, member)) if is_required(linker, *member) => {
+            let others = declared.members.iter().map(|(other, _)| *other).filter(|other| *other != name);
+            implementations(linker, name, &others.take(MAX_COMPARED).collect::<Vec<_>>())
+        }
+        Some(_) => Vec::new(),
+        None => of_type(linker, class.function.file, declared.name, name),
+    };
+    methods.into_iter().map(|method| Target::Def(linker.definition_of(method))).collect()
+}
+
+/// The methods called `name` of the type called `owner` in the package of `file`.
+fn of_type(linker: &mut Linker, file: FileId, owner: Ustr, name: Ustr) -> Vec<FunctionRef> {
+    let package = folder_of(linker.path(file));
+    let methods = in_packages(linker, name, |folder| folder == package);
+    methods.into_iter().filter(|(_, receiver)| *receiver == owner).map(|(method, _)| method).collect()
+}
+
+/// The methods called `name` of the types that have all of `others` too.
+fn implementations(linker: &mut Linker, name: Ustr, others: &[Ustr]) -> Vec<FunctionRef> {
+    // The index rules out most packages, so that their files are never opened.
+    let packages_with = |other: &Ustr| {
+        let files = linker.files_with(Role::Method.key(other));
+        files.into_iter().map(|file| folder_of(linker.path(file))).collect::<FxHashSet<_>>()
+    };
+    let packages: Vec<_> = others.iter().map(packages_with).collect();
+    let mut methods = in_packages(linker, name, |folder| packages.iter().all(|with| with.contains(folder)));
+    methods.retain(|(method, owner)| {
+        others.iter().all(|other| !of_type(linker, method.file, *owner, *other).is_empty())
+    });
+    methods.into_iter().map(|(method, _)| method).collect()
+}
+
+/// The methods called `name` in the folders that `accepts`, each with the name of its receiver's type.
+fn in_packages(linker: &mut Linker, name: Ustr, accepts: impl Fn(&str) -> bool) -> Vec<(FunctionRef, Ustr)> {
+    let mut files = linker.files_with(Role::Method.key(&name));
+    files.retain(|file| accepts(folder_of(linker.path(*file))));
+    let mut methods = Vec::new();
+    for file in files {
+        let facts = linker.file(file);
+        for (id, method) in facts.functions.iter().enumerate() {
+            let Some(owner) = method.owner.filter(|_| method.name == name && !method.is_abstract) else {
+                continue;
+            };
+            let receiver = match facts.function(method.parent).body().op(owner) {
+                Op::Class(class) => facts.class(*class).name,
+                other => name_of(facts, other).unwrap_or_default().into(),
+            };
+            methods.push((FunctionRef { file, function: FunctionId::at(id) }, receiver));
+        }
+    }
+    methods
+}
