@@ -73,7 +73,7 @@ rules:
       - ?.**.html(0.<text>)
       - d3.**.html(0.<text>)
       - api: ["jQuery(0.<text>)", document.createElement, "jQuery.**.{append,prepend,before,after}(0.<text>)"]
-        when: {"0": '\s*<.*'}
+        when: {"0": '\s*<([!/a-df-kmnpsu]|li|t[adhir]|\w+ |$).*'}
     bad: ["$('#out').html(decodeURIComponent(location.search));"]
     good: ["$('#out').text(decodeURIComponent(location.search));"]
   - id: javascript.xss.component

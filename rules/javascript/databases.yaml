@@ -14,6 +14,7 @@ aliases:
 
 meanings:
   lookup:
+    - ?.**.{readFile,readDir,load,fetch,list,findBy*,getBy*,getAll}(this)
     - ~.{findOne,findById,findAll,findByPk,findAndCountAll,findOrCreate,findOneBy,findOneOrFail}(this)
     - ~.{findUnique,findUniqueOrThrow,findFirst,findFirstOrThrow,findMany,getMany,getOne}(this)
     - "{sequelize,sequelize-typescript,typeorm,prisma,mongoose,objection}.**.{find,create,update,upsert,count,destroy}(this)"

@@ -74,9 +74,9 @@ rules:
       - api: [koa.Context.body=(0.<text>)]
         with: [{api: [koa.Context.type=, koa.Context.set], when: {0|1: ".*html.*"}}]
       - api: [koa.Context.body=(0.<text>)]
-        when: {"0": '\s*<.*'}
+        when: {"0": '\s*<([!/a-df-kmnpsu]|li|t[adhir]|\w+ |$).*'}
       - api: ["nestjs.common.{Get,Post,All}.$return(0.<text>)"]
-        when: {"0": '\s*<.*'}
+        when: {"0": '\s*<([!/a-df-kmnpsu]|li|t[adhir]|\w+ |$).*'}
       - hono.Context.html(0.<text>)
       - hapi.ResponseToolkit.response(0.<text>)
       - api: [Response(0)]

@@ -11,7 +11,7 @@ aliases:
 meanings:
   same:
     - ~.bind(this)
-    - ~.{catch,finally,toJSON,toObject}(this)
+    - ~.{catch,finally,toJSON,toObject,<stream>}(this)
     - util.promisify(0)
     - "{pify,thenify,es6-promisify,structuredClone,clone,once}(0)"
     - Promise.{resolve,all,promisify,promisifyAll,denodeify}(0)
@@ -46,6 +46,8 @@ meanings:
     - "{uuid,nanoid}.{v1,v4,v5,v7,nanoid}"
     - "{mime,mime-types}.{lookup,getType,contentType,extension,getExtension}"
     - ~.digest
+    - "{jsonwebtoken,jose}.{verify,jwtVerify,sign}"
+    - "{bcrypt,bcryptjs,argon2}.*"
   decode:
     - "{decodeURIComponent,decodeURI,unescape,atob}(0)"
     - querystring.unescape(0)
@@ -116,6 +118,10 @@ meanings:
   all: [~.every, "lodash.every(0, 1)"]
   require: ["{assert,invariant,tiny-invariant}(0)", "assert.{ok,strict}(0)"]
   exit: [process.exit, Deno.exit]
+
+sanitisers:
+  - families: [code]
+    api: [JSON.stringify]
 
 guards:
   - api:

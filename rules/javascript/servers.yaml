@@ -43,7 +43,7 @@ sources:
     api: ["http.IncomingMessage.{query,body,payload}"]
   - api:
       - <route>.$2
-      - http.IncomingMessage.{rawBody,cookies,fields}
+      - http.IncomingMessage.{rawBody,cookies,fields,<stream>}
       - http.IncomingMessage.{params,param,url,originalUrl,path,headers,rawHeaders,get,header}
       - http.IncomingMessage.{getPath,getQuery,getUrl,href,input,all,allParams,only,qs}
       - http.IncomingMessage.{on,once,addListener}.data.$0
@@ -68,7 +68,12 @@ rules:
   - id: javascript.xss.response
     family: xss
     sinks:
-      - api: ["http.ServerResponse.{send,end,write}(0.<text>)"]
+      - api: &bodies ["http.ServerResponse.{send,end,write}(0.<text>)"]
+        when: {"0": '\s*<([!/a-df-kmnpsu]|li|t[adhir]|\w+ |$).*'}
+        trusts_callers: true
+      - api: *bodies
+        unless: {"0": JSON.stringify}
+        trusts_callers: true
         nearby: before
         without:
           - api: ["http.ServerResponse.{setHeader,set,header,writeHead,type,contentType}"]

@@ -188,7 +188,9 @@ impl Solver<'_, '_> {
         let mut sinks = self.sinks(candidate.sink).into_iter().filter(|it| it.family == candidate.family);
         match candidate.family {
             _ if sinks.all(|matched| matched.sink.trusts_callers) => true,
-            Family::Prototype | Family::Xss | Family::Code | Family::Xxe => false,
+            // A caller chooses a single key itself, but passes on paths and objects that it was sent.
+            Family::Prototype => !walk.takes_apart(arrival),
+            Family::Xss | Family::Code | Family::Xxe => false,
             Family::Sql | Family::Command | Family::Ldap | Family::Xpath | Family::Memory => {
                 !proof.has(Known::BUILT)
             }

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use super::Solver;
 use crate::facts::file::ParamKind;
-use crate::facts::ir::{Body, Op, Operator, Value};
+use crate::facts::ir::{BlockId, Body, Call, Op, Operator, Point, Value};
 use crate::facts::link::{FunctionRef, Passing, Site};
 use crate::facts::shape::visible;
 use crate::finding::Family;
@@ -40,7 +40,7 @@ impl Solver<'_, '_> {
             let Some(&object) = seen.get_index(step) else { break };
             let body = self.linker.body(object.site.function);
             match *body.op(object.site.value) {
-                Op::Index(_, key) if may_be_any_text(body, key) && !self.reads_its_own(object.site) => {
+                Op::Index(_, key) if may_be_any_text(body, key) && !self.reads_its_own(object) => {
                     reads.push((object, key))
                 }
                 _ => seen.extend(self.copied_from(object)),
@@ -103,11 +103,11 @@ impl Solver<'_, '_> {
         given
     }
 
-    /// Whether what the read gives was put under that key before: always, or wherever the object lacked it.
-    fn reads_its_own(&mut self, read: Site) -> bool {
-        let function = self.linker.function(read.function);
+    /// Whether, on every path, the object is found to have that key of its own, or is given it.
+    fn reads_its_own(&mut self, Use { site, user }: Use) -> bool {
+        let function = self.linker.function(site.function);
         let (body, shape) = (function.body(), function.shape());
-        let Op::Index(object, key) = *body.op(read.value) else { return false };
+        let Op::Index(object, key) = *body.op(site.value) else { return false };
         let replaces = |store: &Value| match *body.op(*store) {
             Op::SetIndex(target, name, value) => {
                 let is_new = !matches!(body.op(value), Op::Phi(_) | Op::Binary(..) | Op::Index(..));
@@ -115,21 +115,44 @@ impl Solver<'_, '_> {
             }
             _ => false,
         };
-        let mut points = Vec::new();
-        for store in shape.users(key).filter(replaces) {
-            let guard = body.block(body.home(store)).guard.map(|(condition, _)| condition);
-            points.push(body.after(guard.filter(|it| self.tests_ownership(read.with(*it))).unwrap_or(store)));
+        let mut points: Vec<_> = shape.users(key).filter(replaces).map(|store| body.after(store)).collect();
+        let tests: Vec<_> =
+            shape.users(key).filter(|it| self.tests_ownership(site.with(*it), object)).collect();
+        for (id, block) in body.blocks.iter().enumerate() {
+            if block.guard.is_some_and(|(condition, truth)| implies_any(body, condition, truth, &tests)) {
+                points.push(Point { block: BlockId::at(id), before: Value::default() });
+            }
         }
-        !visible(body, body.before(read.value), points.into_iter().map(|point| (point, ())), |()| true).1
+        let is_covered =
+            |value| !visible(body, body.before(value), points.iter().map(|it| (*it, ())), |()| true).1;
+        // A value that is read first and tested later is used only after the test.
+        is_covered(site.value) || !tests.is_empty() && is_covered(user)
     }
 
-    fn tests_ownership(&mut self, condition: Site) -> bool {
-        match self.linker.op(condition) {
-            op @ (Op::Not(_) | Op::Binary(Operator::Or | Operator::And, ..)) => {
-                op.operands().into_iter().any(|operand| self.tests_ownership(condition.with(operand)))
-            }
-            _ => self.meaning(condition).is_some_and(|applied| applied.meaning == Meaning::HasOwn),
+    /// Whether the site asks if `object` has a key of its own, itself or through a helper.
+    fn tests_ownership(&mut self, test: Site, object: Value) -> bool {
+        let shape = self.linker.function(test.function).shape();
+        let takes_object =
+            |call: &Call| call.receiver.into_iter().chain(call.values()).any(|it| shape.same(it, object));
+        if !self.linker.call(test).is_some_and(takes_object) {
+            return false;
         }
+        let helpers = self.linker.callees(test).functions;
+        let results: Vec<_> = helpers.into_iter().flat_map(|helper| self.results_of(helper)).collect();
+        let mut tests = results.into_iter().map(|result| result.site).chain([test]);
+        tests.any(|test| self.meaning(test).is_some_and(|applied| applied.meaning == Meaning::HasOwn))
+    }
+}
+
+/// Whether a condition can have this truth only if one of `tests` holds.
+fn implies_any(body: &Body, condition: Value, truth: bool, tests: &[Value]) -> bool {
+    match (body.op(condition), truth) {
+        _ if tests.is_empty() => false,
+        (Op::Not(operand), _) => implies_any(body, *operand, !truth, tests),
+        (Op::Binary(Operator::And, left, right), true) | (Op::Binary(Operator::Or, left, right), false) => {
+            implies_any(body, *left, truth, tests) || implies_any(body, *right, truth, tests)
+        }
+        _ => truth && tests.contains(&condition),
     }
 }
 

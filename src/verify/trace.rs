@@ -42,6 +42,18 @@ impl Walk<'_> {
         let site = if let Some(Leaf::Source(_, site)) = node.leaf { site } else { node.cursor.site };
         (node.leaf, site, proof)
     }
+
+    /// Whether the origin is taken apart on its way: into elements, keys or pieces of text.
+    pub fn takes_apart(&self, arrival: usize) -> bool {
+        let mut steps = std::iter::successors(self.states[arrival], |(state, _)| self.states[*state]);
+        let reads_a_part = |state: usize| {
+            let node = self.states.get_index(state).map(|((node, _), _)| &self.slice.nodes[*node]);
+            node.and_then(|node| node.cursor.path.first())
+                .is_some_and(|step| step.is_element() || step.is_keys())
+        };
+        reads_a_part(arrival)
+            || steps.any(|(state, via)| matches!(via, Via::Operand(_)) || reads_a_part(state))
+    }
 }
 
 impl Solver<'_, '_> {

@@ -2,7 +2,7 @@
 
 use super::checks::Checker;
 use super::proof::{Known, Proof};
-use crate::facts::ir::{Op, Value};
+use crate::facts::ir::{Body, Op, Operator, Value};
 use crate::facts::link::Site;
 use crate::finding::Family;
 use crate::rules::{Meaning, Says};
@@ -50,13 +50,18 @@ impl Checker<'_, '_, '_> {
             self.family == Family::Path && proof.has(Known::PREFIXED | Known::NOT_PARENT | Known::EXACT);
         let is_url = matches!(self.family, Family::Ssrf | Family::Redirect);
         match self.body.op(value) {
-            Op::Phi(_) | Op::Element(_) | Op::Binary(crate::facts::ir::Operator::Or, ..) => return proof,
+            // It may be another parameter, of which the same is then true instead.
+            Op::Phi(operands) if operands.iter().any(|other| self.is_another_parameter(*other)) => {
+                return Proof::NONE;
+            }
+            Op::Phi(_) | Op::Element(_) | Op::Binary(Operator::Or, ..) => return proof,
             Op::Concat(parts) => return if parts[0] == source { proof } else { of_a_part },
             Op::Object(_) => return proof,
             Op::Index(collection, key) if *collection == source => {
                 let is_one_of_results = self.body.op(source).as_call().is_some()
                     && self.solver.meaning(self.site(source)).is_none_or(|it| it.meaning != Meaning::Split);
                 return match self.solver.constant(self.context, *key) {
+                    None if is_from_the_end(self.body, *key) => lasting,
                     None => of_a_part,
                     Some(_) if is_one_of_results => proof,
                     Some(_) => lasting,
@@ -64,7 +69,14 @@ impl Checker<'_, '_, '_> {
             }
             _ => {}
         }
-        match self.solver.meaning(self.site(value)).map(|applied| applied.meaning) {
+        let applied = self.solver.meaning(self.site(value));
+        let position = applied.as_ref().and_then(|applied| applied.value(1));
+        match applied.map(|applied| applied.meaning) {
+            Some(Meaning::CharAt | Meaning::Element)
+                if position.is_some_and(|at| is_from_the_end(self.body, at)) =>
+            {
+                lasting
+            }
             Some(Meaning::Same | Meaning::Keep | Meaning::Decode | Meaning::Fresh) => proof,
             Some(Meaning::Split | Meaning::CharAt | Meaning::Concat | Meaning::Format | Meaning::Element) => {
                 of_a_part
@@ -101,6 +113,10 @@ impl Checker<'_, '_, '_> {
         }
     }
 
+    fn is_another_parameter(&self, value: Value) -> bool {
+        matches!(self.body.op(value), Op::Param(_)) && !self.is_derived(value)
+    }
+
     /// Whether the site calls a project function that is a thin cover for an operation with this meaning.
     fn calls(&mut self, site: Site, meaning: Meaning) -> bool {
         self.solver.linker.callees(site).functions.iter().any(|callee| {
@@ -127,4 +143,9 @@ impl Checker<'_, '_, '_> {
             _ => Proof::NONE,
         }
     }
+}
+
+/// A position such as `length - 1` picks one part, where a loop's counter stands for each.
+fn is_from_the_end(body: &Body, position: Value) -> bool {
+    matches!(body.op(position), Op::Binary(Operator::Subtract, ..))
 }

@@ -53,6 +53,8 @@ impl Slicer<'_, '_, '_> {
         if self.family.is_some() && self.solver.linker.is_published(at) {
             self.end(Leaf::Source(SourceKind::Library, cursor.site));
         }
+        // An earlier handler may have put something on a request.
+        self.shared_writes(cursor);
         let is_judged_elsewhere = self.judged_at_callers == Some(cursor.site);
         for call in callers.into_iter().filter(|call| !is_judged_elsewhere || call.function == at) {
             self.if_it_runs(cursor, index, call);

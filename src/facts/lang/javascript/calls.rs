@@ -16,6 +16,12 @@ pub fn call(b: &mut Builder, node: Node) -> Value {
     if let Some(inner) = function.field("object").filter(|_| matches!(method, "call" | "apply")) {
         return call_with_receiver(b, node, unwrapped(inner), method == "apply");
     }
+    if let Some(bound) = function.field("object").map(unwrapped).filter(|it| definitions::is_function(*it))
+        && method == "bind"
+        && node.field_text("arguments") == "(this)"
+    {
+        return definitions::sharing_this(b, bound);
+    }
     if definitions::is_function(function) {
         let args = arguments(b, node);
         let callee = callee(b, function, &args);
@@ -39,9 +45,14 @@ pub fn arguments(b: &mut Builder, call: Node) -> Vec<Arg> {
     if list.kind() == "template_string" {
         return tagged(b, list);
     }
+    // In `items.forEach(function () { … }, this)`, the callback's receiver is the caller's.
+    let passes_this = list.children().skip(1).last().is_some_and(|last| last.kind() == "this");
     let argument = |arg: Node| Arg {
         kind: if arg.kind() == "spread_element" { ArgKind::Spread } else { ArgKind::Positional },
-        value: handlers::beside(b, list.first(), arg),
+        value: match passes_this && definitions::is_function(arg) {
+            true => definitions::sharing_this(b, arg),
+            false => handlers::beside(b, list.first(), arg),
+        },
     };
     list.children().map(argument).collect()
 }

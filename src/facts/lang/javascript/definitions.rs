@@ -27,6 +27,19 @@ pub fn function(b: &mut Builder, node: Node, owner: Option<Value>, annotations: 
     function_after(b, node, owner, annotations, |_| {})
 }
 
+/// A function that is bound to the receiver around it, as an arrow function is.
+pub fn sharing_this(b: &mut Builder, node: Node) -> Value {
+    const OUTER: &str = "<this>";
+    b.scope(|b| {
+        let this = b.this(node);
+        b.bind(OUTER, this);
+        function_after(b, node, None, Vec::new(), |b| {
+            let outer = b.read(node, OUTER);
+            b.bind(THIS, outer);
+        })
+    })
+}
+
 /// A function whose body starts with what `prologue` lowers.
 pub fn function_after(
     b: &mut Builder,

@@ -19,7 +19,7 @@ pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
         return false;
     }
     let (entries, definition) = (entries(linker, folder, package), linker.definition_of(at));
-    if is_exported(linker, definition, MAX_CONTAINERS, &|file| entries.contains(file)) {
+    if is_exported(linker, &entries, definition, MAX_CONTAINERS) {
         return true;
     }
     let has_entry = package["main"].is_string() || !entries.is_empty();
@@ -43,9 +43,13 @@ fn is_tooling(path: &str) -> bool {
     stem(path).ends_with(".config") || path.split('/').any(is_aside)
 }
 
-/// Whether one of the files that `counts` exports the definition, or something that holds it.
-fn is_exported(linker: &mut Linker, definition: Site, depth: u8, counts: &dyn Fn(&FileId) -> bool) -> bool {
-    let uses = linker.uses(definition);
-    uses.exported_by.iter().any(counts)
-        || depth > 0 && uses.containers.iter().any(|outer| is_exported(linker, *outer, depth - 1, counts))
+/// Whether one of `entries` exports the value, something that holds it, or an instance of it.
+fn is_exported(linker: &mut Linker, entries: &[FileId], value: Site, depth: u8) -> bool {
+    let uses = linker.uses(value);
+    let mut holders = uses.calls.clone();
+    holders.retain(|call| depth < MAX_CONTAINERS && linker.call(*call).is_some_and(|call| call.constructs));
+    holders.extend(&uses.containers);
+    uses.exported_by.iter().any(|file| entries.contains(file))
+        || depth > 0
+            && holders.into_iter().take(8).any(|holder| is_exported(linker, entries, holder, depth - 1))
 }

@@ -112,7 +112,10 @@ pub fn declare(b: &mut Builder, node: Node, outer: Node) {
 }
 
 fn for_each(b: &mut Builder, node: Node) {
-    let collection = b.field(node, "right");
+    let mut collection = b.field(node, "right");
+    if node.has("await") {
+        collection = b.call_method(node, collection, "<stream>", []);
+    }
     let binds = match node.field_text("kind") {
         "" => Binds::Existing,
         "var" => Binds::Function,
