@@ -25,6 +25,9 @@ guards:
     api: ["~.{is_private,is_loopback}(this)"]
   - families: [ssrf]
     api: [~.is_global(this)]
+  # A name with a top-level domain, which rules out addresses, ports and `localhost`.
+  - families: [ssrf]
+    api: [validators.domain]
 
 rules:
   - id: python.ssrf.http

@@ -29,12 +29,14 @@ rules:
     sinks:
       - api: ["hashlib.{md5,sha1}", "Crypto.Hash.{MD2,MD4,MD5,SHA,SHA1}.new", "cryptography.hazmat.**.hashes.{MD5,SHA1}"]
         unless: &not-for-security {usedforsecurity: "false"}
+        or_within: &named-for-a-secret .*(passw|secret|credential).*
         with: &a-secret
           - api: [~.*]
             when: {this|0..: '.*(passw(or)?d|passphrase|secret|credential).*|.*[._](pwd|salt)(\..*)?'}
       - api: [hashlib.new]
         when: {0|name: "md[245]|sha-?1?"}
         unless: *not-for-security
+        or_within: *named-for-a-secret
         with: *a-secret
     bad:
       - |
@@ -59,6 +61,7 @@ rules:
           - ~.{set_cookie,set_password,make_password,generate_password_hash}
           - ~.{*token,*password,*secret,*secret_key,api_key,*otp,nonce,salt,session_id,verification_code,reset_code}=
           - "{flask,web}.**.session.*="
+        or_within: (.*[._])?(gen|generate|make|create|new|random|reset)\w*(token|password|passwd|secret|secret_key|api_?key|otp|nonce|salt|session_?id|(verification|reset|auth)_code)
         without: ["{time,asyncio}.sleep"]
     bad:
       - |

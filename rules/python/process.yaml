@@ -42,7 +42,8 @@ rules:
     advice: Pick the program from a fixed list.
     sinks:
       - api: ["subprocess.{run,call,check_call,check_output,Popen}(0.0|args.0|executable)"]
-        unless: {shell: "true|1"}
+        # A list that starts with a fixed program keeps it, whatever is added.
+        unless: {shell: "true|1", 0.0|args.0: '[\w-]+|/\S+|\S+\.exe|sys\.executable|shutil\.which'}
       - asyncio.**.create_subprocess_exec
       - os.exec{l,le,lp,lpe,v,ve,vp,vpe}
       - os.spawn{l,le,lp,lpe,v,ve,vp,vpe}(1)

@@ -16,8 +16,11 @@ sources:
     api: [web.Request.FILES]
   # These name this very site.
   - except: [redirect, ssrf]
+    fixed_by_route: true
+    api: ["web.Request.{path,path_info,base_url}"]
+  - except: [redirect, ssrf]
     api:
-      - web.Request.{path,path_info,path_qs,full_path,get_full_path,url,base_url,uri,relative_uri,build_absolute_uri}
+      - web.Request.{path_qs,full_path,get_full_path,url,uri,relative_uri,build_absolute_uri}
   - except: [redirect]
     api: ["web.Request.{referrer,referer}"]
   - api: ["web.Request.{rel_url,url}.query"]

@@ -50,10 +50,12 @@ sources:
       - cgi.FieldStorage
       - http.server.BaseHTTPRequestHandler.{path,headers,rfile,requestline}
       - wsgi.environ.{QUERY_STRING,PATH_INFO,REQUEST_URI,RAW_URI,CONTENT_TYPE,HTTP_*}
-      - "?.environ.wsgi.input"
+      - wsgi.environ.wsgi.input
       - asgi.scope.{path,raw_path,query_string,headers,url_route,path_params}
       - "?.event.{queryStringParameters,multiValueQueryStringParameters,pathParameters,rawQueryString}"
       - xmlrpc.server.SimpleXMLRPCServer.register_function.$*
+  - api: ["{wsgi,asgi}.{environ,scope}.get"]
+    when: {0: "QUERY_STRING|PATH_INFO|REQUEST_URI|RAW_URI|HTTP_.*|(raw_)?path|headers"}
 
 sanitisers:
   - families: [xss]

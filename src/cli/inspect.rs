@@ -157,6 +157,7 @@ impl Check {
         let (source, progress) = (Source::File(self.file.clone()), Progress::new(Voice::Silent));
         let check = |request: Request| engine::check(&Request { sets: &self.vars.sets, ..request });
         let (graph, project) = EngineFlags::default().request(&source, &progress, check)?;
+        super::rules::check_names(&project)?;
         let steps = graph.ids().filter(|&node| graph.recipe(node).work != Work::Group).count();
         let cases = if project.cases.is_empty() {
             String::new()

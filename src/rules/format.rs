@@ -55,6 +55,9 @@ pub struct Source {
     /// A parameter is no source if its route has one of these, with its name in place of `NAME`.
     #[serde(default)]
     pub typed_by: Vec<String>,
+    /// It is the request's path, and so no source in a function whose routes have no variable part.
+    #[serde(default)]
+    pub fixed_by_route: bool,
     /// Its sender can put a map where the program expects a string.
     #[serde(default)]
     pub structured: bool,
@@ -155,6 +158,8 @@ pub struct Sink {
     /// One of these operations must stand nearby.
     #[serde(default)]
     pub with: Vec<Shorthand<Sink>>,
+    /// A function with such a name needs none of them.
+    pub or_within: Option<Likeness>,
     /// None of these may.
     #[serde(default)]
     pub without: Vec<Shorthand<Sink>>,
@@ -227,20 +232,27 @@ impl TryFrom<Distinct<String, String>> for Conditions {
     type Error = String;
 
     fn try_from(written: Distinct<String, String>) -> Result<Self, String> {
-        let condition = |(slot, pattern): (String, String)| {
-            regex_syntax::ast::parse::Parser::new().parse(&pattern).map_err(|error| error.to_string())?;
-            Ok((slot.parse()?, Likeness { pattern, compiled: OnceLock::new() }))
-        };
+        let condition = |(slot, pattern): (String, String)| Ok((slot.parse()?, pattern.try_into()?));
         written.0.into_iter().map(condition).collect::<Result<_, _>>().map(Self)
     }
 }
 
 /// A regular expression for the whole of a constant or an API name, in any case. Few are ever used in one
 /// scan, so each is compiled on demand.
-#[derive(Debug)]
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
 pub struct Likeness {
     pattern: String,
     compiled: OnceLock<Option<Regex>>,
+}
+
+impl TryFrom<String> for Likeness {
+    type Error = String;
+
+    fn try_from(pattern: String) -> Result<Self, String> {
+        regex_syntax::ast::parse::Parser::new().parse(&pattern).map_err(|error| error.to_string())?;
+        Ok(Self { pattern, compiled: OnceLock::new() })
+    }
 }
 
 impl Likeness {

@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 use strum::IntoEnumIterator;
 
-use super::Rules;
+use super::format::{Api, RuleFile};
+use super::{Custom, Rules, parse};
 use crate::error::{Error, Result, likely};
 use crate::finding::RuleInfo;
 use crate::language::Language;
@@ -22,7 +23,32 @@ pub struct Listed {
     pub good: Vec<String>,
 }
 
+/// A name that one of the user's sanitisers or guards gives.
+pub struct DefenceName<'r> {
+    pub language: Language,
+    pub api: Api,
+    file: &'r Custom,
+}
+
+impl DefenceName<'_> {
+    /// Makes `error` point at the name.
+    pub fn locate(&self, error: Error) -> Error {
+        let start = self.file.text.find(&self.api.text).unwrap_or_default();
+        error.at(self.file.path.as_str(), &self.file.text, start..start + self.api.text.len())
+    }
+}
+
 impl Rules {
+    pub fn custom_defences(&self) -> Result<Vec<DefenceName<'_>>> {
+        let mut names = Vec::new();
+        for file in &self.custom {
+            let RuleFile { language, sanitisers, guards, .. } = parse(file.path.as_str(), &file.text)?;
+            let apis = sanitisers.into_iter().map(|it| it.api).chain(guards.into_iter().map(|it| it.api));
+            names.extend(apis.flatten().map(|api| DefenceName { language, api, file }));
+        }
+        Ok(names)
+    }
+
     /// The rules of `languages` whose ids are or start with one of `ids`, sorted. An empty list admits all.
     pub fn list(&self, ids: &[String], languages: &[Language]) -> Result<Vec<Listed>> {
         let wanted = Language::iter().filter(|it| languages.is_empty() || languages.contains(it));

@@ -134,19 +134,27 @@ impl<'p> Solver<'_, 'p> {
 
     /// Whether a declared type of the value at `site` holds no free text.
     pub fn is_typed(&mut self, site: Site) -> bool {
-        let body = self.linker.body(site.function);
-        let is_enforced = self.linker.is_statically_typed() || matches!(body.op(site.value), Op::Param(_));
-        is_enforced && body.hints_of(site.value).any(|hint| self.is_plain_type(site.with(hint)))
+        self.has_enforced_type(site) && self.is_declared_plain(site)
+    }
+
+    /// Without a compiler, only the frameworks that fill parameters hold values to their types.
+    fn has_enforced_type(&mut self, site: Site) -> bool {
+        self.linker.is_statically_typed() || matches!(self.linker.op(site), Op::Param(_))
+    }
+
+    fn is_declared_plain(&mut self, site: Site) -> bool {
+        self.linker.body(site.function).hints_of(site.value).any(|hint| self.is_plain_type(site.with(hint)))
     }
 
     /// Whether the site reads a field that its class declares to hold no free text.
     pub fn is_typed_field(&mut self, site: Site) -> bool {
-        let (Op::Attr(object, name), true) = (self.linker.op(site), self.linker.is_statically_typed()) else {
+        let Op::Attr(object, name) = self.linker.op(site) else { return false };
+        if !self.has_enforced_type(site.with(*object)) {
             return false;
-        };
+        }
         let classes = self.classes_of(site.with(*object));
         let mut fields = classes.into_iter().flat_map(|class| self.linker.declared_members(class, *name));
-        fields.find_map(Target::site).is_some_and(|field| self.is_typed(field))
+        fields.find_map(Target::site).is_some_and(|field| self.is_declared_plain(field))
     }
 
     /// Whether the value's declared type is a class of the project with members, and so no string.

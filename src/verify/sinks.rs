@@ -112,7 +112,11 @@ impl<'p> Solver<'_, 'p> {
     }
 
     pub fn has_its_company(&mut self, site: Site, sink: &Sink) -> bool {
-        (sink.with.is_empty() || self.is_nearby(site, &sink.with, sink.nearby))
+        let is_excused = sink
+            .or_within
+            .as_ref()
+            .is_some_and(|name| name.matches(&self.linker.function_name(site.function)));
+        (sink.with.is_empty() || is_excused || self.is_nearby(site, &sink.with, sink.nearby))
             && !self.is_nearby(site, &sink.without, sink.nearby)
     }
 

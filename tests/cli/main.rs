@@ -3,6 +3,7 @@
 mod engine;
 mod flows;
 mod memory;
+mod rules;
 mod scan;
 mod scores;
 pub mod workspace;

@@ -63,9 +63,18 @@ impl Checker<'_, '_, '_> {
             {
                 self.after_call(*results, if truth { Outcome::Truthy } else { Outcome::Falsy })
             }
+            Op::Attr(object, _) if self.is_a_guard(condition, truth) => self.lift(*object, Proof::SAFE),
             _ if truth => Proof::NONE,
             _ => self.lift(condition, Proof::EXACT),
         })
+    }
+
+    /// Whether a rule says that this property, by having this truth, vouches for its object.
+    fn is_a_guard(&mut self, property: Value, truth: bool) -> bool {
+        let (site, outcome) = (self.site(property), if truth { Outcome::Truthy } else { Outcome::Falsy });
+        let vouches = |says: &Says| matches!(says, Says::Guard(guard) if guard.families.contains(&self.family) && guard.safe_if == outcome);
+        self.solver.topics(site).contains(crate::rules::Topics::MEANING)
+            && self.solver.facts_of(site, Effort::LOCAL).iter().any(|fact| vouches(&fact.says))
     }
 
     /// A comparison of a flag that checks have set. An error that is made on the spot is never empty.

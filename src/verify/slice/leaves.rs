@@ -1,14 +1,14 @@
 //! Where the rules end a slice: at sources, sanitisers and values that hold no text.
 
 use super::{Cursor, Leaf, Slicer};
-use crate::facts::ir::{Const, Op};
-use crate::facts::link::{Effort, Site};
+use crate::facts::ir::Op;
+use crate::facts::link::{Effort, FunctionRef, Site};
 use crate::finding::Family;
 use crate::rules::format::Source;
 use crate::rules::{Fact, Meaning, Says, Topics};
 use crate::verify::knowledge::{covers, means};
 
-impl Slicer<'_, '_, '_> {
+impl<'p> Slicer<'_, '_, 'p> {
     /// For anything but a call, which is judged once its callee is known.
     pub(super) fn ends_by_rule(&mut self, cursor: Cursor, op: &Op) -> bool {
         let site = cursor.site;
@@ -62,7 +62,7 @@ impl Slicer<'_, '_, '_> {
             return false;
         };
         let is_too_plain = self.seeks_structure && !source.structured;
-        let leaf = if is_too_plain || self.is_typed_by_route(site, source) {
+        let leaf = if is_too_plain || self.is_settled_by_route(site, source) {
             Leaf::Typed
         } else {
             Leaf::Source(source.kind, site)
@@ -72,22 +72,42 @@ impl Slicer<'_, '_, '_> {
         source.kind < crate::rules::format::SourceKind::Stored || leaf == Leaf::Typed
     }
 
-    fn is_typed_by_route(&mut self, site: Site, source: &Source) -> bool {
+    /// Whether the function's routes leave the source at `site` no free text.
+    fn is_settled_by_route(&mut self, site: Site, source: &Source) -> bool {
+        match self.solver.linker.op(site) {
+            Op::Param(index) if !source.typed_by.is_empty() => {
+                let name = self.solver.linker.function(site.function).params[*index as usize].name;
+                let is_typed = |route: &&str| {
+                    source.typed_by.iter().any(|marker| route.contains(&marker.replace("NAME", &name)))
+                };
+                self.routes(site.function).iter().any(is_typed)
+            }
+            _ if source.fixed_by_route => {
+                let routes = self.routes(site.function);
+                !routes.is_empty()
+                    && routes
+                        .iter()
+                        .all(|route| route.starts_with('/') && !route.contains(['<', '{', ':', '*', '(']))
+            }
+            _ => false,
+        }
+    }
+
+    /// The literal first arguments of a function's decorators, and of the calls that it is handed to.
+    fn routes(&mut self, at: FunctionRef) -> Vec<&'p str> {
         let linker = &mut self.solver.linker;
-        let (Op::Param(index), false) = (linker.op(site), source.typed_by.is_empty()) else { return false };
-        let (function, definition) = (linker.function(site.function), linker.definition_of(site.function));
-        let name = function.params[*index as usize].name;
+        let (function, definition) = (linker.function(at), linker.definition_of(at));
         let decorators = function.annotations.iter().map(|annotation| definition.with(*annotation));
         let registrations: Vec<_> =
             decorators.chain(linker.uses(definition).handed.iter().copied()).collect();
-        registrations.into_iter().any(|registration| {
-            let route = linker.call(registration).and_then(|call| call.positional().next());
-            let Some(Op::Const(Const::Text(route))) = route.map(|route| linker.op(registration.with(route)))
-            else {
-                return false;
-            };
-            source.typed_by.iter().any(|marker| route.contains(&marker.replace("NAME", &name)))
-        })
+        let route = |registration: Site| {
+            let first = linker.call(registration)?.positional().next()?;
+            match linker.op(registration.with(first)) {
+                Op::Const(route) => route.as_text(),
+                _ => None,
+            }
+        };
+        registrations.into_iter().filter_map(route).collect()
     }
 }
 

@@ -1,21 +1,23 @@
-//! Lowers Python's expressions, assignment targets and type hints.
+//! Lowers Python's expressions and assignment targets.
 
 use itertools::Itertools;
 
-use super::statements::parameters;
+use super::definitions::parameters;
+use super::{calls, hints};
 use crate::facts::build::{Builder, Signature, unescape};
-use crate::facts::ir::{Arg, ArgKind, CONSTRUCTOR, Const, Entry, Op, Operator, Value};
+use crate::facts::ir::{CONSTRUCTOR, Const, Entry, Op, Operator, Value};
 use crate::facts::tree::Node;
 
 pub fn lower(b: &mut Builder, node: Node) -> Value {
     match node.kind() {
         "identifier" => b.read(node, node.name()),
+        "attribute" if let Some(text) = standard_constant(node.text()) => b.text(node, text),
         "attribute" => {
             let object = b.field(node, "object");
             b.attr(node, object, member_name(node.field_text("attribute")))
         }
-        "call" => call(b, node),
-        "subscript" => subscript(b, node),
+        "call" => calls::lower(b, node),
+        "subscript" => hints::alias(b, node).unwrap_or_else(|| subscript(b, node)),
         "string" | "concatenated_string" => string(b, node),
         "integer" => b.number(node),
         "float" | "ellipsis" => b.constant(node, Const::Other),
@@ -55,10 +57,9 @@ pub fn lower(b: &mut Builder, node: Node) -> Value {
         }),
         "assignment" => {
             let value = b.field(node, "right");
-            if let Some(declared) = node.field("type").and_then(|declared| hint(b, declared)) {
-                b.hint(value, declared);
-            }
-            assign(b, node.field("left"), value)
+            hints::declare(b, value, node.field("type"));
+            b.spanning(node, |b| _ = assign(b, node.field("left"), value));
+            value
         }
         "augmented_assignment" => {
             let (old, operator) = (b.field(node, "left"), node.field_text("operator").trim_end_matches('='));
@@ -81,6 +82,21 @@ pub fn member_name(name: &str) -> &str {
     if name == "__init__" { CONSTRUCTOR } else { name }
 }
 
+/// The constants of the standard library that checks on characters and paths are written with.
+fn standard_constant(name: &str) -> Option<&'static str> {
+    const LETTERS: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    Some(match name {
+        "string.ascii_letters" => LETTERS,
+        "string.ascii_lowercase" => &LETTERS[..26],
+        "string.ascii_uppercase" => &LETTERS[26..],
+        "string.digits" => "0123456789",
+        "string.hexdigits" => "0123456789abcdefABCDEF",
+        "os.sep" | "os.path.sep" => "/",
+        "os.pardir" | "os.path.pardir" => "..",
+        _ => return None,
+    })
+}
+
 fn divides_paths(node: Node) -> bool {
     node.field_text("operator") == "/"
         && !node.children().any(|side| matches!(side.kind(), "integer" | "float"))
@@ -98,6 +114,10 @@ pub fn assign(b: &mut Builder, target: Option<Node>, value: Value) -> Value {
         "subscript" => {
             let (object, key) = (b.field(target, "value"), b.field(target, "subscript"));
             b.set_index(target, object, key, value);
+            // A literal key names a field, but a rule may also speak of a write under any key.
+            if matches!(b.op(key), Op::Const(Const::Text(_))) && !matches!(b.op(value), Op::Const(_)) {
+                b.emit(target, Op::SetIndex(object, key, value));
+            }
         }
         "as_pattern_target" | "parenthesized_expression" => _ = assign(b, target.first(), value),
         _ => {
@@ -119,41 +139,6 @@ pub fn assign(b: &mut Builder, target: Option<Node>, value: Value) -> Value {
         }
     }
     value
-}
-
-fn call(b: &mut Builder, node: Node) -> Value {
-    let receiver = b.current().receiver().map(|receiver| receiver.value);
-    if let ("super", Some(receiver)) = (node.field_text("function"), receiver) {
-        return b.emit(node, Op::Super(receiver));
-    }
-    let callee = b.field(node, "function");
-    let args: Vec<_> = match node.field("arguments") {
-        Some(list) if list.kind() == "argument_list" => list.children().map(|arg| argument(b, arg)).collect(),
-        generator => vec![Arg::positional(b.maybe(node, generator))],
-    };
-    match (node.field_text("function"), &args[..]) {
-        ("getattr", [object, key, ..]) => b.index(node, object.value, key.value),
-        ("setattr", [object, key, value]) => {
-            b.set_index(node, object.value, key.value, value.value);
-            b.null(node)
-        }
-        _ => b.call(node, callee, args),
-    }
-}
-
-fn argument(b: &mut Builder, node: Node) -> Arg {
-    let kind = match node.kind() {
-        "keyword_argument" => {
-            return Arg {
-                kind: ArgKind::Named(node.field_text("name").into()),
-                value: b.field(node, "value"),
-            };
-        }
-        "list_splat" => ArgKind::Spread,
-        "dictionary_splat" => ArgKind::SpreadNamed,
-        _ => ArgKind::Positional,
-    };
-    Arg { kind, value: lower(b, node) }
 }
 
 fn subscript(b: &mut Builder, node: Node) -> Value {
@@ -211,12 +196,7 @@ fn comprehension(b: &mut Builder, node: Node, clauses: &[Node], result: Value) {
             let collection = b.field(*clause, "right");
             b.each(*clause, collection, |b, element| {
                 // Its variables are its own, and hide the function's.
-                let names = clause.fields("left").flat_map(|left| left.descendants().chain([left]));
-                for name in names.filter(|name| name.kind() == "identifier") {
-                    let is_whole = clause.field_text("left") == name.text();
-                    let part = if is_whole { element } else { b.emit(name, Op::Element(element)) };
-                    b.bind(name.name(), part);
-                }
+                clause.fields("left").for_each(|left| bind_locally(b, left, element));
                 comprehension(b, node, rest, result);
             });
         }
@@ -235,6 +215,16 @@ fn comprehension(b: &mut Builder, node: Node, clauses: &[Node], result: Value) {
     }
 }
 
+fn bind_locally(b: &mut Builder, target: Node, value: Value) {
+    if target.kind() == "identifier" {
+        return b.bind(target.name(), value);
+    }
+    for (position, part) in target.children().enumerate() {
+        let item = b.nth(part, value, position);
+        bind_locally(b, part, item);
+    }
+}
+
 fn comparison(b: &mut Builder, node: Node) -> Value {
     let operands: Vec<_> = node.children().map(|operand| lower(b, operand)).collect();
     let links = node.fields("operators").zip(operands.iter().tuple_windows());
@@ -242,38 +232,4 @@ fn comparison(b: &mut Builder, node: Node) -> Value {
         links.map(|(operator, (left, right))| b.operate(node, operator.kind(), *left, |_| *right)).collect();
     let all = tests.into_iter().reduce(|one, other| b.emit(node, Op::Binary(Operator::And, one, other)));
     all.unwrap_or_else(|| b.unknown(node, operands))
-}
-
-/// The class that a type hint names. For a container or wrapper, that of what it holds.
-pub fn hint(b: &mut Builder, node: Node) -> Option<Value> {
-    match node.kind() {
-        "type" | "parenthesized_expression" => hint(b, node.first()?),
-        "identifier" if matches!(node.text(), "Any" | "object") => None,
-        "identifier" | "attribute" | "call" => Some(lower(b, node)),
-        "string" => {
-            let name = node.find("string_content")?.text();
-            name.chars().all(|c| c.is_alphanumeric() || c == '_').then(|| b.read(node, name))
-        }
-        "union_type" | "binary_operator" => either(b, node, node.children()),
-        "generic_type" | "subscript" => {
-            let generic = node.first()?;
-            let arguments =
-                node.all("type_parameter").flat_map(Node::children).chain(node.fields("subscript"));
-            match generic.text().rsplit('.').next()?.to_lowercase().as_str() {
-                "dict" | "mapping" => hint(b, arguments.last()?),
-                "literal" => Some(b.global(node, "bool")),
-                "optional" | "union" | "annotated" | "list" | "set" | "tuple" | "sequence" | "iterable"
-                | "iterator" | "type" | "final" | "classvar" | "awaitable" | "generator" => {
-                    either(b, node, arguments)
-                }
-                _ => hint(b, generic),
-            }
-        }
-        _ => None,
-    }
-}
-
-fn either<'t>(b: &mut Builder, node: Node, choices: impl Iterator<Item = Node<'t>>) -> Option<Value> {
-    let hints = choices.filter_map(|choice| hint(b, choice)).collect();
-    b.any(node, hints)
 }

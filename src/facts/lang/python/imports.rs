@@ -82,7 +82,12 @@ pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
         |words: &[&str]| manifests.iter().any(|(_, text)| words.iter().any(|word| text.contains(word)));
     let is_built =
         says(&["[build-system]", "setup(", "[metadata]"]) && !says(&["Private ::", "package-mode = false"]);
-    let is_program = says(&["console_scripts", ".scripts]", "scripts="]) && !says(&[":: Libraries"]);
+    // Many libraries have a command too, and many applications are packaged.
+    let is_run = says(&["console_scripts", ".scripts]", "scripts=", "gunicorn", "uwsgi", ":: End Users"]);
+    let is_for_developers = says(&[":: Libraries"])
+        || says(&["Audience :: Developers"])
+            && !says(&[":: End Users", ":: System Administrators", ":: Application"]);
+    let is_program = is_run && !is_for_developers;
     let is_shipped = manifests.iter().any(|(folder, _)| *folder == folder_of(path))
         || join(folder_of(path), "__init__.py").is_some_and(|package| linker.file_at(&package).is_some());
     is_built && !is_program && is_shipped && stem(path) != "setup"

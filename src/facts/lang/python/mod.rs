@@ -1,6 +1,9 @@
 //! Python.
 
+mod calls;
+mod definitions;
 mod expressions;
+mod hints;
 mod imports;
 mod statements;
 

@@ -1,10 +1,10 @@
-//! Lowers Python's statements and definitions.
+//! Lowers Python's statements.
 
-use ustr::ustr;
+use ustr::{Ustr, ustr};
 
-use super::expressions::{assign, hint, member_name};
-use crate::facts::build::{Builder, Signature};
-use crate::facts::file::ParamKind;
+use super::definitions::definition;
+use super::expressions::assign;
+use crate::facts::build::Builder;
 use crate::facts::ir::Value;
 use crate::facts::tree::Node;
 
@@ -28,18 +28,13 @@ pub fn lower(b: &mut Builder, node: Node) {
                 false
             });
         }
-        "while_statement" => {
-            b.test_first(node, node.field("condition"), None);
-            b.statements(node.field("alternative"));
-        }
-        "for_statement" => {
-            let collection = b.field(node, "right");
-            b.each(node, collection, |b, element| {
-                assign(b, node.field("left"), element);
-                b.statements(node.field("body"));
-            });
-            b.statements(node.field("alternative"));
-        }
+        "while_statement" | "for_statement" => match else_label(node) {
+            Some(label) => b.labelled(label, |b| {
+                repeat(b, node);
+                b.statements(node.field("alternative"));
+            }),
+            None => repeat(b, node),
+        },
         "try_statement" => {
             let body = |b: &mut Builder| {
                 b.statements(node.field("body").into_iter().chain(node.find("else_clause")))
@@ -67,10 +62,33 @@ pub fn lower(b: &mut Builder, node: Node) {
         }
         "return_statement" => b.return_statement(node),
         "raise_statement" => b.throw_statement(node),
-        "break_statement" => b.leave(None),
+        "break_statement" => {
+            let is_in_body = |outer: &Node| {
+                outer.field("body").is_some_and(|body| body.bytes().contains(&node.bytes().start))
+            };
+            let loops =
+                node.ancestors().filter(|outer| matches!(outer.kind(), "while_statement" | "for_statement"));
+            b.leave(loops.filter(is_in_body).last().and_then(else_label));
+        }
         "continue_statement" => b.next_turn(None),
         _ => _ = b.expression(node),
     }
+}
+
+fn repeat(b: &mut Builder, node: Node) {
+    if node.kind() == "while_statement" {
+        return b.test_first(node, node.field("condition"), None);
+    }
+    let collection = b.field(node, "right");
+    b.each(node, collection, |b, element| {
+        assign(b, node.field("left"), element);
+        b.statements(node.field("body"));
+    });
+}
+
+/// A `break` skips its loop's `else`, so such a loop is left by name.
+fn else_label(repeat: Node) -> Option<Ustr> {
+    repeat.field("alternative").map(|_| ustr(&repeat.bytes().start.to_string()))
 }
 
 fn handler(b: &mut Builder, clause: Node, caught: Value) {
@@ -128,80 +146,4 @@ fn matches(b: &mut Builder, pattern: Node, subject: Value) -> Value {
             b.unknown(pattern, [])
         }
     }
-}
-
-/// A function or class, with its name.
-fn definition<'t>(b: &mut Builder, decorated: Node<'t>, class: Option<Value>) -> (&'t str, Value) {
-    let node = decorated.field("definition").unwrap_or(decorated);
-    let name = member_name(node.field_text("name"));
-    let decorators = decorated.all("decorator").filter_map(Node::first);
-    let annotations: Vec<_> = decorators.clone().map(|decorator| b.expression(decorator)).collect();
-    if node.kind() == "class_definition" {
-        return (name, class_definition(b, node, annotations));
-    }
-    let is_marked = |mark: &str| decorators.clone().any(|decorator| decorator.text().ends_with(mark));
-    let signature = Signature {
-        name: ustr(name),
-        owner: class,
-        annotations,
-        is_private: name.starts_with('_') && !name.ends_with("__"),
-        is_abstract: is_marked("abstractmethod") || is_marked("overload"),
-    };
-    let function = b.function(node, signature, |b| {
-        parameters(b, node, class.is_some() && !is_marked("staticmethod"));
-        if let Some(result) = node.field("return_type").and_then(|result| hint(b, result)) {
-            b.result_type(result);
-        }
-        b.statements(node.field("body"));
-    });
-    (name, if is_marked("property") { b.call(node, function, []) } else { function })
-}
-
-pub fn parameters(b: &mut Builder, function: Node, is_method: bool) {
-    for (position, param) in function.fields("parameters").flat_map(Node::children).enumerate() {
-        let is_typed = param.kind() == "typed_parameter";
-        let target = param.field("name").or(param.first().filter(|_| is_typed)).unwrap_or(param);
-        let kind = match target.kind() {
-            "list_splat_pattern" => ParamKind::Rest,
-            "dictionary_splat_pattern" => ParamKind::RestNamed,
-            "keyword_separator" | "positional_separator" => continue,
-            _ if is_method && position == 0 => ParamKind::Receiver,
-            _ => ParamKind::Single,
-        };
-        // Both are evaluated outside the function, where the parameter's own name is not yet bound.
-        let declared = param.field("type").and_then(|declared| hint(b, declared));
-        let default = param.field("value").map(|default| b.expression(default));
-        let value = b.param(param, target.text().trim_start_matches('*'), kind);
-        // A default that is a call, such as `Query()`, says how a framework fills the parameter.
-        let marker = default.filter(|default| b.op(*default).as_call().is_some());
-        declared.into_iter().chain(marker).for_each(|hint| b.hint(value, hint));
-        default.into_iter().for_each(|default| b.default_value(default));
-    }
-}
-
-fn class_definition(b: &mut Builder, node: Node, mut bases: Vec<Value>) -> Value {
-    let written =
-        node.fields("superclasses").flat_map(Node::children).filter(|base| base.kind() != "keyword_argument");
-    bases.extend(written.map(|base| b.expression(base.field("value").unwrap_or(base))));
-    let class = b.class(node, node.field_text("name"), bases);
-    for statement in node.fields("body").flat_map(Node::children) {
-        let is_setter = statement.all("decorator").any(|decorator| decorator.text().ends_with(".setter"));
-        match (statement.kind(), statement.find("assignment")) {
-            ("function_definition" | "class_definition" | "decorated_definition", _) => {
-                let (name, value) = definition(b, statement, Some(class));
-                if !is_setter {
-                    b.member(class, name, value);
-                }
-            }
-            ("expression_statement", Some(field)) => {
-                let value = b.field(field, "right");
-                if let Some(declared) = field.field("type").and_then(|declared| hint(b, declared)) {
-                    b.hint(value, declared);
-                }
-                b.member(class, field.field_text("left"), value);
-            }
-            _ => lower(b, statement),
-        }
-    }
-    class
 }

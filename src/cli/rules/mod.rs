@@ -1,5 +1,7 @@
 //! `ousast rules`: the rules in force, and their examples run as tests.
 
+mod names;
+
 use std::io::{self, Write};
 
 use camino::Utf8PathBuf;
@@ -20,6 +22,8 @@ use crate::language::Language;
 use crate::rules::Rules;
 use crate::rules::listing::Listed;
 use crate::settings::Analysis;
+
+pub use self::names::check_names;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

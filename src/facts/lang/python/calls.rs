@@ -1,0 +1,97 @@
+//! Lowers Python's calls, and the idioms by which a call is written as the arguments of another.
+
+use crate::facts::build::Builder;
+use crate::facts::ir::{Arg, ArgKind, Const, Entry, Op, Value};
+use crate::facts::tree::Node;
+
+pub fn lower(b: &mut Builder, node: Node) -> Value {
+    let function = node.field("function");
+    let name = function.map_or("", |function| function.field("attribute").unwrap_or(function).text());
+    let receiver = b.current().receiver().map(|receiver| receiver.value);
+    if let ("super", Some(receiver)) = (name, receiver) {
+        return b.emit(node, Op::Super(receiver));
+    }
+    let callee = b.maybe(node, function);
+    let args: Vec<_> = match node.field("arguments") {
+        Some(list) if list.kind() == "argument_list" => list.children().map(|arg| argument(b, arg)).collect(),
+        generator => vec![Arg::positional(b.maybe(node, generator))],
+    };
+    let is_method =
+        matches!(b.op(callee), Op::Attr(..)) && function.is_some_and(|it| it.kind() == "attribute");
+    match (name, &args[..]) {
+        ("getattr", [object, key, default @ ..]) if !is_method => {
+            let found = std::iter::once(b.index(node, object.value, key.value));
+            b.any(node, found.chain(default.iter().map(|arg| arg.value)).collect()).unwrap_or(callee)
+        }
+        ("setattr", [object, key, value]) if !is_method => {
+            b.set_index(node, object.value, key.value, value.value);
+            b.null(node)
+        }
+        // The second half is named, as `pathlib` names it, so that a rule can say that it holds no folder.
+        ("splitext", [_]) => {
+            let parts = b.call(node, callee, args);
+            let suffix = b.attr(node, parts, "suffix");
+            b.object(node, [Entry::Item(parts), Entry::Item(suffix)])
+        }
+        _ => {
+            let later = deferred(b, node, name, callee, &args);
+            let is_plain_read =
+                name == "get" && args.iter().all(|arg| matches!(b.op(arg.value), Op::Const(_)));
+            let result = b.call(node, callee, args);
+            if is_method && is_plain_read {
+                b.mark_as_accessor(result);
+            }
+            later.and_then(|later| b.any(node, vec![later, result])).unwrap_or(result)
+        }
+    }
+}
+
+/// The call that a thread, an executor or a task queue is asked to make.
+fn deferred(b: &mut Builder, node: Node, name: &str, callee: Value, args: &[Arg]) -> Option<Value> {
+    let named =
+        |name: &str| args.iter().find(|arg| arg.kind == ArgKind::Named(name.into())).map(|arg| arg.value);
+    let packed = |positional: Option<Value>| {
+        let spread = |kind, value: Option<Value>| value.map(|value| Arg { kind, value });
+        spread(ArgKind::Spread, positional)
+            .into_iter()
+            .chain(spread(ArgKind::SpreadNamed, named("kwargs")))
+            .collect()
+    };
+    let owner = if let Op::Attr(owner, _) = b.op(callee) { Some(*owner) } else { None };
+    let (function, args): (_, Vec<_>) = match (name, args) {
+        ("to_thread" | "run_in_threadpool" | "add_task", [function, rest @ ..])
+        | ("run_in_executor", [_, function, rest @ ..]) => (function.value, rest.to_vec()),
+        ("Thread" | "Process", _) => (named("target")?, packed(named("args"))),
+        ("delay", _) => (owner?, args.to_vec()),
+        ("apply_async", _) => {
+            let first = args.first().filter(|arg| arg.kind == ArgKind::Positional).map(|arg| arg.value);
+            (owner?, packed(named("args").or(first)))
+        }
+        _ => return None,
+    };
+    let args = args.into_iter().flat_map(|arg| unpacked(b, arg)).collect::<Vec<_>>();
+    (!matches!(b.op(function), Op::Const(Const::Text(_)))).then(|| b.call(node, function, args))
+}
+
+/// `*(a, b)` is `a, b`.
+fn unpacked(b: &Builder, arg: Arg) -> Vec<Arg> {
+    match b.op(arg.value) {
+        Op::Object(entries) if arg.kind == ArgKind::Spread => {
+            let kind = |entry: &Entry| {
+                if let Entry::Item(_) = entry { ArgKind::Positional } else { ArgKind::Spread }
+            };
+            entries.iter().map(|entry| Arg { kind: kind(entry), value: entry.value() }).collect()
+        }
+        _ => vec![arg],
+    }
+}
+
+fn argument(b: &mut Builder, node: Node) -> Arg {
+    let (kind, value) = match node.kind() {
+        "keyword_argument" => (ArgKind::Named(node.field_text("name").into()), node.field("value")),
+        "list_splat" => (ArgKind::Spread, Some(node)),
+        "dictionary_splat" => (ArgKind::SpreadNamed, Some(node)),
+        _ => (ArgKind::Positional, Some(node)),
+    };
+    Arg { kind, value: b.maybe(node, value) }
+}
