@@ -127,6 +127,7 @@ meanings:
     - ~.{put,putIfAbsent,set,setProperty}
   append:
     - ~.{append,write,push,offer,put,set,addElement,addLast}(this, 0)
+    - java.lang.StringBuilder.append(this, 0)
     - ~.add(this, last)
   remove:
     - ~.remove

@@ -122,7 +122,9 @@ rules:
         when: {0: '(.*\.)?location'}
     bad:
       - |
-        class A { void f() { spark.Spark.get("/", (in, out) -> { out.redirect(in.queryParams("to")); return ""; }); } }
+        import spark.Spark;
+        class A { void f() { Spark.get("/", (in, out) -> { out.redirect(in.queryParams("to")); return ""; }); } }
     good:
       - |
-        class A { void f() { spark.Spark.get("/", (in, out) -> { out.redirect("/home"); return ""; }); } }
+        import spark.Spark;
+        class A { void f() { Spark.get("/", (in, out) -> { out.redirect("/home"); return ""; }); } }
