@@ -22,6 +22,10 @@ pub enum Meaning {
     Shared,
     /// (text): decoded, which undoes earlier checks.
     Decode,
+    /// (text): its quotes and backslashes are escaped, which helps only within quotes.
+    Escape,
+    /// (text): its tags are taken out, which does not help within an attribute.
+    StripTags,
     /// (template, values…)
     Format,
     /// (parts…): in order.

@@ -45,6 +45,10 @@ impl Solver<'_, '_> {
     ) -> Proof {
         match applied.meaning {
             Meaning::Decode => proof.and(Known::DECODED.into()),
+            Meaning::Escape if !proof.has(Known::DECODED) => {
+                proof.and(Proof::without(bits(['\'', '"', '\\']))).and(Known::BACKSLASHED.into())
+            }
+            Meaning::StripTags if !proof.has(Known::DECODED) => proof.and(Proof::without(bits(['<', '>']))),
             Meaning::Replace | Meaning::ReplaceFirst if !proof.has(Known::DECODED) => {
                 proof.and(self.replaced(context, applied))
             }
