@@ -4,7 +4,9 @@ mod c;
 mod go;
 mod java;
 mod javascript;
+mod php;
 mod python;
+mod ruby;
 
 use ustr::Ustr;
 
@@ -20,9 +22,9 @@ pub fn of(language: Language) -> Option<&'static dyn FrontEnd> {
         Language::Python => Some(&python::Python),
         Language::JavaScript => Some(&javascript::JavaScript),
         Language::Java => Some(&java::Java),
-        Language::Php => None,
+        Language::Php => Some(&php::Php),
         Language::Go => Some(&go::Go),
-        Language::Ruby => None,
+        Language::Ruby => Some(&ruby::Ruby),
         Language::C => Some(&c::C),
     }
 }
