@@ -35,6 +35,16 @@ fn c() {
     check("c");
 }
 
+#[test]
+fn php() {
+    check("php");
+}
+
+#[test]
+fn ruby() {
+    check("ruby");
+}
+
 fn check(language: &str) {
     let (workspace, mut expected, mut programs) = (Workspace::with(&[]), BTreeSet::new(), Vec::new());
     for entry in std::fs::read_dir(format!("{}/tests/flows/{language}", env!("CARGO_MANIFEST_DIR"))).unwrap()
