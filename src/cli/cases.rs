@@ -77,7 +77,7 @@ impl CaseFlags {
 
     /// Builds `goal` in the bundled loop, with the keys of `graph` added, leaving the outputs below `root`.
     pub fn build(&self, cases: Vec<Case>, mut graph: Value, goal: &str, root: &Utf8Path) -> Result<Built> {
-        let mut analysis = self.config.as_deref().map(graph::load_analysis).transpose()?.unwrap_or_default();
+        let mut analysis = self.config.as_deref().map(graph::load_config).transpose()?.unwrap_or_default();
         for folder in &self.rules {
             analysis.rules.push(absolute(folder)?);
         }
