@@ -11,7 +11,7 @@ use crate::engine::{Action, Built, Output};
 use crate::error::{Context, Error, Result};
 use crate::graph::Project;
 use crate::improve::round::Journal;
-use crate::memory::row::parse_lines;
+use crate::memory::row::{Outcome, parse_lines};
 use crate::memory::{Delivery, Ingested, Location, Parcel, Store};
 
 /// All that a run has for the store.
@@ -96,11 +96,15 @@ pub fn open(project: &Project) -> Result<Store> {
     Store::open(Location::find(project.memory.as_deref(), &project.folder)?)
 }
 
-/// Says what a build's rounds of improvement came to, unless they had nothing to try.
+/// Says what became of the edits that the gate tried.
 pub fn announce(built: &Built) -> Result<()> {
     for output in built.outputs.iter().filter(|output| output.action == Improve::NAME) {
         let journal: Journal = output.read_json(improve::JOURNAL)?;
-        journal.entries.iter().for_each(|entry| eprintln!("{entry}"));
+        journal
+            .entries
+            .iter()
+            .filter(|entry| entry.outcome != Outcome::Rejected)
+            .for_each(|entry| eprintln!("{entry}"));
         if let Some(advice) = adoption(output) {
             eprintln!("{advice}");
         }

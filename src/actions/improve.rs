@@ -74,7 +74,7 @@ impl Action for Improve {
             min_recall: self.min_recall.map(|share| share.0),
             max_false_positives: self.max_false_positives.map(|share| share.0),
         };
-        let (journal, trial) = round::run(proposals, &terms, &cases, &in_force.rules.infos(), floors);
+        let (journal, trial) = round::run(proposals, &terms, &cases, || in_force.rules.infos(), floors);
         step.write(GATE, pretty(&trial))?;
         step.write(JOURNAL, pretty(&journal))?;
 

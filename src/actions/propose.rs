@@ -86,7 +86,7 @@ impl Action for Propose {
     fn run(&self, step: &Step, observed: Observed) -> Result<Outcome> {
         let Observed { in_force, mut guard, gate, deliveries, store, reverted } = observed;
         let evidence = Evidence::gather(read(&deliveries, store.as_ref())?, &mut guard);
-        let (withheld, new): (Vec<_>, Vec<_>) = proposals(&evidence, &in_force.rules.infos())
+        let (withheld, new): (Vec<_>, Vec<_>) = proposals(&evidence, || in_force.rules.infos())
             .into_iter()
             .partition(|it| reverted.withholds(&it.proposal));
 

@@ -56,8 +56,16 @@ struct Argument<'a> {
 }
 
 /// In the order of the rules' ids. A rule that is not in force has the status of its latest alert.
-pub fn proposals(evidence: &Evidence, rules: &BTreeMap<String, RuleInfo>) -> Vec<Supported> {
-    let by_rule = evidence.sightings.chunk_by(|left, right| left.rule == right.rule).map(|sightings| {
+pub fn proposals(evidence: &Evidence, rules: impl FnOnce() -> BTreeMap<String, RuleInfo>) -> Vec<Supported> {
+    let by_rule = evidence.sightings.chunk_by(|left, right| left.rule == right.rule);
+    // Loading every language's rules is slow, and most builds have nothing to propose under any status.
+    let may_move =
+        |sightings: &[Sighting]| sightings.iter().any(|it| it.site_match) || demotion(sightings).is_some();
+    if !by_rule.clone().any(may_move) {
+        return Vec::new();
+    }
+    let rules = rules();
+    let by_rule = by_rule.map(|sightings| {
         let latest = sightings.iter().max_by_key(|sighting| sighting.arrival).expect("a chunk has a member");
         (latest.rule, rules.get(latest.rule.as_str()).map_or(latest.status, |rule| rule.status), sightings)
     });

@@ -1,5 +1,6 @@
 //! One round of improvement: gather the edits, validate them, gate them, and write down what happened.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -92,14 +93,15 @@ pub fn run(
     from_memory: Vec<Proposal>,
     terms: &Terms,
     cases: &[ScoredCase],
-    rules: &BTreeMap<String, RuleInfo>,
+    rules: impl FnOnce() -> BTreeMap<String, RuleInfo>,
     floors: Floors,
 ) -> (Journal, Trial) {
     let gate = Gate { cases: cases.iter().filter(|case| terms.gate.contains(&case.id)).collect(), floors };
     let (mut entries, withheld) = gather(from_memory, terms, cases);
+    let rules = LazyCell::new(rules);
     for entry in &mut entries {
         let unjudged = || (!gate.can_judge()).then(|| "the gate has no case with sites to judge by".into());
-        entry.cause = entry.proposal.edit.fault(rules).or_else(unjudged);
+        entry.cause = entry.proposal.edit.fault(&rules).or_else(unjudged);
         entry.outcome = if entry.cause.is_some() { Outcome::Rejected } else { Outcome::Accepted };
     }
 

@@ -106,8 +106,9 @@ pub struct Row(Map<String, Value>);
 
 impl Row {
     pub fn new(subject: &Subject, content: &Content) -> Self {
-        let fields = [serde_json::json!(subject), serde_json::json!(content)];
-        Self::identified(fields.into_iter().flat_map(into_object).collect())
+        let mut fields = into_object(serde_json::json!(subject));
+        fields.append(&mut into_object(serde_json::json!(content)));
+        Self::identified(fields)
     }
 
     /// Reads a row from outside. Any id that it has is worked out afresh.
@@ -223,19 +224,18 @@ pub fn short_digest(value: &impl Serialize) -> String {
 }
 
 /// Sorts keys and writes `1.0` as `1`, so that a row reads the same after a server has rewritten it.
-pub fn normalised(value: Value) -> Value {
-    match value {
-        Value::Object(fields) => {
-            let sorted: BTreeMap<_, _> = fields.into_iter().collect();
-            sorted.into_iter().map(|(name, value)| (name, normalised(value))).collect()
+pub fn normalised(mut value: Value) -> Value {
+    fn round(value: &mut Value) {
+        match (value.as_f64().filter(|_| value.is_f64()), value) {
+            (Some(float), value) if float == (float as i64) as f64 => *value = (float as i64).into(),
+            (_, Value::Object(fields)) => fields.values_mut().for_each(round),
+            (_, Value::Array(values)) => values.iter_mut().for_each(round),
+            _ => {}
         }
-        Value::Array(values) => values.into_iter().map(normalised).collect(),
-        Value::Number(number) => match number.as_f64() {
-            Some(float) if number.is_f64() && float == (float as i64) as f64 => (float as i64).into(),
-            _ => number.into(),
-        },
-        other => other,
     }
+    round(&mut value);
+    value.sort_all_objects();
+    value
 }
 
 fn into_object(value: Value) -> Map<String, Value> {

@@ -13,16 +13,9 @@ pub const QUOTED: &str = "os.system('ls ' + shlex.quote(request.args['name']))";
 
 /// A Flask module with a view for each statement, far apart. The first is `view0`.
 pub fn application(statements: &[&str]) -> String {
-    let view = |(number, statement)| {
-        format!(
-            "\n@app.post('/{number}')\ndef view{number}():\n    {statement}\n    return 'done'\n{}",
-            "\n".repeat(12)
-        )
-    };
+    let view = |(number, statement)| format!("\n\ndef view{number}():\n    {statement}\n{}", "\n".repeat(12));
     let views: String = statements.iter().enumerate().map(view).collect();
-    format!(
-        "import json, marshal, os, pickle, shlex\nfrom flask import Flask, request\n\napp = Flask(__name__)\n{views}"
-    )
+    format!("import json, marshal, os, pickle, shlex\nfrom flask import request\n\n\n{views}")
 }
 
 /// Adds a case to `cases.yaml`, with a site of the CWE in `view0`, and a fixed twin if one is given.

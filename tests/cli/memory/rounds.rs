@@ -148,13 +148,33 @@ fn with_no_case_to_judge_by_nothing_is_accepted_or_held_against_the_edit() {
 fn the_training_scores_suggest_what_memory_does_not_under_the_same_guard() {
     let workspace = looping();
     // The call is still raised after the fix, which stops M2, but it is no longer agreed.
-    let checked = "if request.data in (b'N', b'T'): marshal.loads(request.data)";
-    add_case(&workspace, "shop", "train", Some(502), &[MARSHAL], &[checked]);
-    add_case(&workspace, "blog", "train", Some(502), &[MARSHAL], &[checked]);
-    add_case(&workspace, "wiki", "holdout", Some(502), &[MARSHAL], &[]);
-    assert_eq!(entries(&workspace.run("improve cases.yaml --json").exits(0).json()), ["scores accepted: "]);
-    workspace.run("improve cases.yaml --qualify-population default").exits(0).says("no_proposals");
-    workspace.run("improve cases.yaml --case shop,wiki").exits(0).says("no_proposals");
+    for (id, split) in [("shop", "train"), ("blog", "train"), ("wiki", "holdout")] {
+        add_case(&workspace, id, split, Some(78), &[SYSTEM], &[QUOTED]);
+    }
+    let rule = workspace.run("benchmark cases.yaml --json").json()["cases"][0]["findings"][0]["rule"].take();
+    workspace.write("policy.json", format!(r#"{{"version": 1, "statuses": {{{rule}: "shadow"}}}}"#));
+    let round = |flags| {
+        entries(
+            &workspace
+                .run(&format!("improve cases.yaml --policy policy.json --json {flags}"))
+                .exits(0)
+                .json(),
+        )
+    };
+    assert_eq!(round(""), ["scores accepted: "]);
+    assert_eq!(round("--qualify-population default"), NOTHING);
+    assert_eq!(round("--case shop,wiki"), NOTHING);
+}
+
+#[test]
+fn the_training_scores_demote_a_rule_that_strays_in_five_functions_and_not_in_four() {
+    let workspace = looping();
+    add_case(&workspace, "wiki", "holdout", Some(502), &[PICKLE], &[]);
+    add_case(&workspace, "shop", "train", Some(78), &[JSON, SYSTEM, SYSTEM], &[]);
+    add_case(&workspace, "blog", "train", Some(78), &[JSON, SYSTEM, SYSTEM], &[]);
+    assert_eq!(round(&workspace), NOTHING);
+    workspace.write("blog/app.py", application(&[JSON, SYSTEM, SYSTEM, SYSTEM]));
+    assert_eq!(round(&workspace), ["scores accepted: "]);
 }
 
 #[test]
