@@ -20,7 +20,7 @@ sanitisers:
     api:
       - os.path.basename
       - os.path.splitext.suffix
-      - pathlib.Path.{name,stem,suffix}
+      - pathlib.Object.{name,stem,suffix}
       - pathvalidate.sanitize_filename
       - mimetypes.guess_extension
       # An open file is no path.
@@ -41,8 +41,8 @@ rules:
       - shutil.make_archive(0|2|base_name|root_dir)
       - shutil.unpack_archive(1|extract_dir)
       - ~.{read_text,read_bytes,write_text,write_bytes,iterdir,rglob}(this)
-      - pathlib.Path.{open,unlink,rmdir,mkdir,touch,chmod,glob}(this)
-      - pathlib.Path.{rename,symlink_to}(this|0)
+      - pathlib.Object.{open,unlink,rmdir,mkdir,touch,chmod,glob}(this)
+      - pathlib.Object.{rename,symlink_to}(this|0)
       - glob.{glob,iglob}
       - zipfile.ZipFile.{write,extractall}(0|path|filename)
       - tarfile.TarFile.add(0|name)
@@ -70,7 +70,7 @@ rules:
     message: Untrusted input chooses a path, and learns whether it exists.
     sinks:
       # Where the file is then used, that is what counts.
-      - api: ["os.path.{exists,isfile,getsize}", "pathlib.Path.{exists,is_file}(this)"]
+      - api: ["os.path.{exists,isfile,getsize}", "pathlib.Object.{exists,is_file}(this)"]
         without:
           - ~.{open,read_text,read_bytes,write_text,write_bytes,remove,unlink,rmtree,mkdir,makedirs,listdir}
           - ~.{send_file,send_from_directory,FileResponse,is_relative_to,relative_to,commonpath}

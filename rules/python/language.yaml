@@ -4,8 +4,11 @@ language: python
 aliases:
   pathlib.Path:
     - pathlib.{PurePath,PosixPath,PurePosixPath,WindowsPath,PureWindowsPath}
-    - pathlib.Path.{resolve,absolute,expanduser,parent,cwd,home,with_name,with_suffix,relative_to}
     - "{anyio,trio,aiopath}.{Path,AsyncPath}"
+  # A path, however it was made.
+  pathlib.Object:
+    - pathlib.Path
+    - pathlib.Object.{resolve,absolute,expanduser,parent,cwd,home,with_name,with_suffix,relative_to}
     - ~.joinpath
   os.path: [posixpath, ntpath, aiofiles.os.path]
   urllib.parse: [six.moves.urllib.parse, six.moves.urllib_parse, urlparse, werkzeug.urls]
@@ -101,7 +104,7 @@ meanings:
     - os.path.{commonpath,commonprefix}(0)
   parents:
     - ~.parents
-    - pathlib.Path.parent
+    - pathlib.Object.parent
   host:
     - ~.{netloc,hostname,host}
   element:
