@@ -62,7 +62,7 @@ fn write_coverage(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     match coverage.files_elsewhere {
         0 => writeln!(out, "Analysed {files} ({lines}).")?,
         others => {
-            writeln!(out, "Analysed {files}, with the {} around ({lines} in all).", counted(others, "file"))?
+            writeln!(out, "Analysed {files}, and {} for callers ({lines} in all).", counted(others, "other"))?
         }
     }
     let by_reason = coverage.skipped.iter().map(|one| (one.reason, one.path.as_str())).into_group_map();

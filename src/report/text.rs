@@ -59,6 +59,7 @@ fn write_finding(report: &Report, alike: &[Finding], out: &mut dyn Write) -> io:
 
     let left_out = MOST_HOPS / 2..hops.len().saturating_sub(MOST_HOPS / 2);
     let mut previous: Option<&Place> = None;
+    let mut quoted = String::new();
     for (index, &(place, code, note)) in hops.iter().enumerate() {
         if left_out.len() > 1 && left_out.contains(&index) {
             if index == left_out.start {
@@ -74,7 +75,11 @@ fn write_finding(report: &Report, alike: &[Finding], out: &mut dyn Write) -> io:
         match code {
             Some(Excerpt { before, marked, after }) => {
                 let [before, marked, after] = [before, marked, after].map(|part| Printable(part).to_string());
-                writeln!(out, "{FRAME}{line:width$} |{FRAME:#} {before}{marked}{after}")?;
+                let quote = format!("{FRAME}{line:width$} |{FRAME:#} {before}{marked}{after}");
+                if quote != quoted || previous.is_some_and(|previous| previous.path != place.path) {
+                    writeln!(out, "{quote}")?;
+                }
+                quoted = quote;
                 let (indent, marks) = (" ".repeat(before.width()), mark.repeat(marked.width().max(1)));
                 writeln!(out, "{gutter} {FRAME}|{FRAME:#} {indent}{style}{marks} {note}{style:#}")?;
             }
@@ -89,8 +94,8 @@ fn write_finding(report: &Report, alike: &[Finding], out: &mut dyn Write) -> io:
     };
     for (pass, why) in &finding.why {
         let vote =
-            finding.passes[pass].map_or("cannot tell", |weak| if weak { "a weakness" } else { "safe" });
-        note(&format!("{} pass, {vote}", pass_name(*pass)), why)?;
+            finding.passes[pass].map_or("cannot tell", |weak| if weak { "says weak" } else { "says safe" });
+        note(&format!("{} pass {vote}", pass_name(*pass)), why)?;
     }
     let advice = report.rules.get(&finding.rule).map_or("", |rule| rule.advice.trim());
     if !advice.is_empty() && finding.outcome != Final::Rejected {
