@@ -44,7 +44,9 @@ def pin_changes(repository: Path, commits: list[str], check_every: int, scratch:
     changes, colds, with_source = [], [], []
     for number, commit in enumerate(commits[1:]):
         changes.append(build(warm, commit))
-        if any(row["name"] == "facts" and row["units"]["computed"] for row in json.loads(changes[-1].output)["targets"]):
+        if any(
+            row["name"] == "facts" and row["units"]["computed"] for row in json.loads(changes[-1].output)["targets"]
+        ):
             with_source.append(changes[-1])
         if number % check_every == 0:
             cold = project(scratch / "cold", repository)

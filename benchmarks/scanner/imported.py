@@ -56,9 +56,13 @@ def main() -> None:
                 for row in (family, "all"):
                     counts[row][real, min(given)] += 1
 
-    print(f"{'':16}{'false: agreed disputed rejected':>34}{'true: agreed disputed rejected':>34}   removed: false   true")
+    print(
+        f"{'':16}{'false: agreed disputed rejected':>34}{'true: agreed disputed rejected':>34}   removed: false   true"
+    )
     for family, count in sorted(counts.items(), key=lambda item: (item[0] == "all", item[0])):
-        false, true = ([count[real, final] for final in ("agreed", "disputed", "rejected")] for real in ("false", "true"))
+        false, true = (
+            [count[real, final] for final in ("agreed", "disputed", "rejected")] for real in ("false", "true")
+        )
         cells = "".join(f"{agreed:16}{disputed:9}{rejected:9}" for agreed, disputed, rejected in (false, true))
         false_removed, true_removed = (sum(row[1:]) / max(sum(row), 1) for row in (false, true))
         print(f"{family:16}{cells}{false_removed:17.1%}{true_removed:7.1%}")

@@ -63,7 +63,9 @@ class Outside(unittest.TestCase):
         log = {"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "Other"}}, "results": [result]}]}
         (self.root / "other.sarif").write_text(json.dumps(log))
         imports = ["--import=own.sarif", "--import=other.sarif", "--show=disputed,rejected,shadow"]
-        validator = jsonschema.Draft7Validator(json.loads(SCHEMA.read_text()), format_checker=jsonschema.FormatChecker())
+        validator = jsonschema.Draft7Validator(
+            json.loads(SCHEMA.read_text()), format_checker=jsonschema.FormatChecker()
+        )
         for flags in ([], ["--since=HEAD"], ["--mode=quick"], imports):
             with self.subTest(flags=flags):
                 validator.validate(json.loads(self.run_program(OUSAST, "scan", "--format=sarif", *flags, code=1)))
@@ -73,7 +75,9 @@ class Outside(unittest.TestCase):
         self.run_program("actionlint", ".github/workflows/ousast.yml")
 
     def test_the_findings_page_filters_and_shows_traces(self) -> None:
-        page = self.open_page("findings.html", self.run_program(OUSAST, "scan", "--since=HEAD", "--format=html", code=1))
+        page = self.open_page(
+            "findings.html", self.run_program(OUSAST, "scan", "--since=HEAD", "--format=html", code=1)
+        )
         shown = page.locator(".finding:visible")
         self.assertEqual(shown.count(), 8)
         page.get_by_label("unchanged").uncheck()
