@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Times a query for one repository, and `propose`, on file stores of a thousand and of a million rows."""
 
+import argparse
 import json
 import random
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -41,25 +41,36 @@ def rows(number: int) -> Iterator[dict[str, object]]:
         yield {**shared, **verdict, **answers, "kind": "verdict", "usd": 0, "turns": 0}
 
 
-def measure(home: Path, repositories: int) -> None:
+def fill(home: Path, repositories: int) -> None:
+    home.mkdir(parents=True)
     (home / "loop.yaml").write_text(GRAPH)
     seconds = 0.0
     for first in range(0, repositories, REPOSITORIES_AN_INGEST):
         numbers = range(first, min(first + REPOSITORIES_AN_INGEST, repositories))
         (home / "rows.jsonl").write_text("\n".join(json.dumps(row) for number in numbers for row in rows(number)))
-        seconds += ousast(home, home, "memory", "ingest", "rows.jsonl").seconds
-    print(f"{repositories * ROWS_A_REPOSITORY} rows, ingested in {seconds:.1f} s")
+        seconds += ousast(home, home, "memory", "ingest", "rows.jsonl").cpu_seconds
+    print(f"{repositories * ROWS_A_REPOSITORY} rows ingested in {seconds:.1f} s CPU")
 
+
+def measure(home: Path) -> None:
     query = median([ousast(home, home, "memory", "rows", "--repo=example.org/acme/project0") for _ in range(31)])
     assert query.output.count(b"\n") == ROWS_A_REPOSITORY
-    print(f"  one repository  {query.seconds * 1000:8.1f} ms")
-    for name in ("propose", "second build"):
-        build = ousast(home, home, "build", "--json")
+    print(f"{home.name}\n  one repository  {query.seconds * 1000:8.1f} ms")
+    for name, flags in (("propose", ["--force"]), ("second build", [])):
+        build = ousast(home, home, "build", "--json", *flags)
         print(f"  {name:15} {build}  {json.loads(build.output)['targets'][0]['state']}")
-    print(f"  verify          {ousast(home, home, 'memory', 'verify')}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="where the stores are made, or found from an earlier run")
+    folder = parser.parse_args().folder.resolve()
+    for repositories in (1, 1000):
+        home = folder / f"{repositories * ROWS_A_REPOSITORY}-rows"
+        if not home.exists():
+            fill(home, repositories)
+        measure(home)
 
 
 if __name__ == "__main__":
-    for size in (1, 1000):
-        with tempfile.TemporaryDirectory() as scratch:
-            measure(Path(scratch), size)
+    main()

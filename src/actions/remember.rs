@@ -1,6 +1,6 @@
 //! `uses: remember`: writes a case's alerts and verdicts as rows, which delivery takes to the store.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -143,7 +143,12 @@ fn costs(verdicts: &Verdicts) -> Vec<Content> {
 }
 
 fn facts(step: &Step, revision: &Revision, verdicts: &Verdicts) -> Result<Content> {
-    let text = to_lines([BTreeMap::from([("functions", analyser::functions(step, revision)?)])]);
+    // Without lines, so that the many pins which change no function's name or calls share one object.
+    let mut callers = BTreeMap::<_, BTreeMap<_, BTreeSet<_>>>::new();
+    for function in analyser::functions(step, revision)? {
+        callers.entry(function.path).or_default().entry(function.name).or_default().extend(function.callers);
+    }
+    let text = to_lines([BTreeMap::from([("callers", callers)])]);
     step.write(FACTS, &text)?;
     Ok(Content::Facts {
         digest: Digest::of_bytes(text.as_bytes()).to_string(),

@@ -108,12 +108,12 @@ impl Row {
     pub fn new(subject: &Subject, content: &Content) -> Self {
         let mut fields = into_object(serde_json::json!(subject));
         fields.append(&mut into_object(serde_json::json!(content)));
-        Self::identified(fields)
+        Self::identified(normalised(fields.into()))
     }
 
     /// Reads a row from outside. Any id that it has is worked out afresh.
     pub fn parse(line: &str) -> Result<Self, String> {
-        let value: Value = serde_json::from_str(line).map_err(|error| without_line(&error))?;
+        let value = normalised(serde_json::from_str(line).map_err(|error| without_line(&error))?);
         if !value.is_object() {
             return Err("a row is a JSON object".into());
         }
@@ -125,11 +125,11 @@ impl Row {
         if value.get("run").is_some_and(|run| !run.is_string()) {
             return Err("`run` must be a string".into());
         }
-        Ok(Self::identified(into_object(value)))
+        Ok(Self::identified(value))
     }
 
-    fn identified(fields: Map<String, Value>) -> Self {
-        let mut row = Self(into_object(normalised(fields.into())));
+    fn identified(fields: Value) -> Self {
+        let mut row = Self(into_object(fields));
         row.0.insert("repo".into(), repo::canonical(row.text("repo")).into());
         let cost: &[&str] = if row.text("kind") == "verdict" { &["usd", "turns"] } else { &[] };
         let incidental =

@@ -47,7 +47,7 @@ fn a_build_remembers_both_revisions_under_its_run() {
     );
     let digest = rows(&workspace, "--kind facts")[0]["digest"].as_str().unwrap().to_owned();
     let facts = workspace.read_json(&format!("../memory/facts/{digest}.json"));
-    assert!(facts["functions"].as_array().unwrap().iter().any(|function| function["name"] == "view0"));
+    assert_eq!(facts["callers"]["app.py"]["view0"], json!([]));
     assert!(!workspace.read(&format!("{OUT}/remember/shop/rows.jsonl")).contains("\"run\""));
 }
 
@@ -66,6 +66,21 @@ fn rerunning_adds_no_evidence_and_a_fresh_build_refills_an_empty_store() {
         assert_eq!(workspace.build("").ran(), [] as [&str; 0]);
         assert_eq!(rows(&workspace, "").len(), count);
     }
+}
+
+#[test]
+fn pins_with_the_same_functions_and_callers_share_one_facts_object() {
+    let workspace = shop();
+    let objects = |statements: &[&str]| {
+        workspace.write("shop/app.py", application(statements));
+        workspace.build("");
+        workspace.sh("ls ../memory/facts").lines().count()
+    };
+    assert_eq!(
+        [objects(&[SYSTEM, JSON]), objects(&[QUOTED, PICKLE]), objects(&[SYSTEM, "view0()"])],
+        [1, 1, 2]
+    );
+    workspace.sh(r#"grep -F '"view0":["app.py::view1"]' ../memory/facts/*"#);
 }
 
 #[test]
