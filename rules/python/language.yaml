@@ -81,7 +81,9 @@ meanings:
     - re.sub(2|string, 0|pattern, 1|repl)
     - ~.sub(1, this, 0)
   split:
-    - ~.{split,rsplit,splitlines,partition,rpartition}(this)
+    - ~.split(this, 0)
+    - ~.{rsplit,rpartition}(this, 0, this)
+    - ~.{splitlines,partition}(this)
     - re.split(1)
     - shlex.split(0)
     - os.path.{split,splitext}(0)

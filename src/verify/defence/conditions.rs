@@ -264,6 +264,7 @@ impl Checker<'_, '_, '_> {
         let choices = self.solver.choices(self.context, prefix);
         let mut proofs = choices.iter().filter_map(Const::as_text).map(|prefix| match (prefix, truth) {
             ("/", true) => Known::ROOTED.into(),
+            ("'" | "\"", true) => Proof { quote: prefix.chars().next(), ..Proof::NONE },
             (_, true)
                 if matches!(self.family, Family::Ssrf | Family::Redirect)
                     && fixes_the_host(prefix)

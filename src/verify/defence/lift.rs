@@ -2,10 +2,10 @@
 
 use super::checks::Checker;
 use super::proof::{Known, Proof};
-use crate::facts::ir::{Body, Op, Operator, Value};
+use crate::facts::ir::{Body, Const, Op, Operator, Value};
 use crate::facts::link::Site;
 use crate::finding::Family;
-use crate::rules::{Meaning, Says};
+use crate::rules::{Applied, Meaning, Says};
 use crate::verify::knowledge::covers;
 
 /// Through how many operations a proof is carried.
@@ -71,7 +71,12 @@ impl Checker<'_, '_, '_> {
         }
         let applied = self.solver.meaning(self.site(value));
         let position = applied.as_ref().and_then(|applied| applied.value(1));
-        match applied.map(|applied| applied.meaning) {
+        match applied.as_ref().map(|applied| applied.meaning) {
+            // What a key found, or failed to find, says nothing of the key's own text.
+            Some(Meaning::Element) if position == Some(source) => lasting,
+            Some(Meaning::Substring) if applied.as_ref().is_some_and(|it| self.drops_only_the_ends(it)) => {
+                lasting.and(Proof::without(proof.absent))
+            }
             Some(Meaning::CharAt | Meaning::Element)
                 if position.is_some_and(|at| is_from_the_end(self.body, at)) =>
             {
@@ -111,6 +116,12 @@ impl Checker<'_, '_, '_> {
             }
             _ => lasting,
         }
+    }
+
+    /// `text[1:-1]`, which is how the inside of a quoted value is examined.
+    fn drops_only_the_ends(&mut self, substring: &Applied) -> bool {
+        let bounds = [1, 2].map(|place| self.solver.constant(self.context, substring.value(place)?));
+        bounds == [Some(Const::Int(1)), Some(Const::Int(-1))]
     }
 
     fn is_another_parameter(&self, value: Value) -> bool {

@@ -2,7 +2,7 @@
 
 use super::patterns::Pattern;
 use super::proof::{Known, Proof, bits, fixes_the_host, quote_after};
-use crate::facts::ir::{Const, Value};
+use crate::facts::ir::{Const, Op, Value};
 use crate::facts::path::Step;
 use crate::finding::Family;
 use crate::rules::{Applied, Meaning};
@@ -31,8 +31,22 @@ impl Solver<'_, '_> {
             Via::Operand(place) => self
                 .meaning(from.cursor.site)
                 .map_or(proof, |applied| self.operated(family, proof, from.context, &applied, *place)),
+            Via::Copy if !proof.has(Known::DECODED) => proof.and(self.piece(from).unwrap_or_default()),
             _ => proof,
         }
+    }
+
+    /// One piece of a split text holds no separator, as in `name.split("/")[-1]`.
+    fn piece(&mut self, node: &Node) -> Option<Proof> {
+        let site = node.cursor.site;
+        let Op::Index(pieces, position) = *self.linker.op(site) else { return None };
+        let split = self.meaning(site.with(pieces)).filter(|applied| applied.meaning == Meaning::Split)?;
+        // With a limit, the piece at the far end holds the rest. A third operand says that it starts at the end.
+        let is_limited = self.linker.call(site.with(pieces))?.values().last() != split.value(1);
+        let Const::Int(position) = self.constant(node.context, position)? else { return None };
+        let separator = self.constant(node.context, split.value(1)?)?;
+        let is_whole = if split.value(2).is_some() { position != 0 } else { !is_limited || position == 0 };
+        Some(Proof::lacking(separator.as_text().filter(|text| is_whole && text.len() == 1)?))
     }
 
     fn operated(
