@@ -80,6 +80,8 @@ rules:
     sinks:
       - api: ["http.Client.{get,post,put,patch,delete,head,request}", "httpx.{,Async}Client", aiohttp.TCPConnector]
         when: {verify|ssl|verify_ssl: "false"}
+        # Then it is a setting.
+        unless: {verify|ssl|verify_ssl: "true"}
       - api: [http.Client.verify=]
         when: {0: "false"}
       - api: ["urllib3.**.{Pool,Proxy}Manager", ssl.wrap_socket]

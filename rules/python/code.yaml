@@ -16,6 +16,7 @@ sanitisers:
       - "{bleach,nh3}.**.{clean,clean_text}"
       - lxml.html.clean.**.clean_html
       - jinja2.**.{render,render_async}
+      - ~.{*template,*tmpl,tpl,Template}.{render,render_async}
       - pygments.highlight
       - json.dumps
 

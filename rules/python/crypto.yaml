@@ -31,8 +31,9 @@ rules:
         unless: &not-for-security {usedforsecurity: "false"}
         or_within: &named-for-a-secret .*(passw|secret|credential).*
         with: &a-secret
-          - api: [~.*]
-            when: {this|0..: '.*(passw(or)?d|passphrase|secret|credential).*|.*[._](pwd|salt)(\..*)?'}
+          - ~.{*password,*passwd,*password_hash}=
+          - api: ["{hashlib,Crypto,cryptography}.**.*", open]
+            when: {0..: '.*(passw(or)?d|passphrase|secret|credential).*|.*[._](pwd|salt)(\..*)?'}
       - api: [hashlib.new]
         when: {0|name: "md[245]|sha-?1?"}
         unless: *not-for-security
@@ -59,7 +60,7 @@ rules:
         with:
           - ~.{cookies,COOKIES}.get
           - ~.{set_cookie,set_password,make_password,generate_password_hash}
-          - ~.{*token,*password,*secret,*secret_key,api_key,*otp,nonce,salt,session_id,verification_code,reset_code}=
+          - ~.{*token,*password,*secret,*secret_key,*otp,nonce,salt,session_id,verification_code,reset_code}=
           - "{flask,web}.**.session.*="
         or_within: (.*[._])?(gen|generate|make|create|new|random|reset)\w*(token|password|passwd|secret|secret_key|api_?key|otp|nonce|salt|session_?id|(verification|reset|auth)_code)
         without: ["{time,asyncio}.sleep"]

@@ -66,7 +66,8 @@ rules:
     cwe: 943
     advice: Pass values as parameters, and never as the query's code.
     sinks:
-      - ~.{find,find_one,count_documents,delete_many,update_many}(0.$where)
+      - api: ["~.{find,find_one,count_documents,delete_many,update_many}(0.$where)"]
+        when: {0.$where: '.*\b(this|obj)\..*'}
       - "{neo4j,py2neo}.**.{run,execute_query}(0|query)"
       - api: ["?.{tx,session,graph}.run"]
         when: {0: '\s*(match|merge|create)\s*\(.*'}

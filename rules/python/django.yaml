@@ -38,6 +38,8 @@ sources:
     api: ["channels.generic.websocket.*.receive{,_json}.$*"]
 
 sanitisers:
+  # Rows and models, which the input only selects.
+  - api: ["~.{queryset,_meta}", ~.*filterset.qs, django_filters.**.qs]
   - families: [xss]
     api:
       - django.utils.html.{escape,conditional_escape,escapejs,format_html_join,json_script}

@@ -36,6 +36,8 @@ meanings:
     - os.path.{normcase,expanduser,dirname}(0)
     - textwrap.dedent(0)
     - urllib.parse.{urlparse,urlsplit,url_parse}(0|url)
+    - tornado.httputil.url_concat(0)
+    - urllib.parse.{urlparse,urlsplit}._replace(this|scheme|netloc|path)
     - urllib3.util.**.parse_url(0)
     - "{yarl,httpx}.URL(0)"
   fresh:

@@ -27,6 +27,7 @@ pub fn lower(b: &mut Builder, node: Node) -> Value {
             b.set_index(node, object.value, key.value, value.value);
             b.null(node)
         }
+        ("join", [list]) if let Some(parts) = joined(b, callee, list.value) => b.concat(node, parts),
         // The second half is named, as `pathlib` names it, so that a rule can say that it holds no folder.
         ("splitext", [_]) => {
             let parts = b.call(node, callee, args);
@@ -44,6 +45,17 @@ pub fn lower(b: &mut Builder, node: Node) -> Value {
             later.and_then(|later| b.any(node, vec![later, result])).unwrap_or(result)
         }
     }
+}
+
+/// The parts of `"/".join([a, b])`, where the list is written out, so that each knows what stands before it.
+fn joined(b: &Builder, callee: Value, list: Value) -> Option<Vec<Value>> {
+    let (Op::Attr(separator, _), Op::Object(entries)) = (b.op(callee), b.op(list)) else { return None };
+    let is_written_here =
+        list > callee && entries.len() > 1 && matches!(b.op(*separator), Op::Const(Const::Text(_)));
+    let items = entries
+        .iter()
+        .map(|entry| if let Entry::Item(item) = entry { Some([*separator, *item]) } else { None });
+    Some(items.collect::<Option<Vec<_>>>().filter(|_| is_written_here)?.concat().split_off(1))
 }
 
 /// The call that a thread, an executor or a task queue is asked to make.
