@@ -51,6 +51,6 @@ cases:
     kind: application
     labels: model-labelled
     sites:
-      - {path: previews.py, line: 7, function: title_of, cwe: 918}
+      - {path: main.py, line: 14, function: preview, cwe: 918}
       - {path: main.py, line: 19, function: cell, cwe: 94}
       - {path: main.py, line: 24, function: sheet, cwe: 502}

@@ -8,7 +8,7 @@ use minijinja::{Environment, context};
 use serde::Serialize;
 
 use super::{Finding, Report, counted, summary};
-use crate::finding::RuleStatus;
+use crate::finding::{RuleStatus, Severity};
 
 /// Fills a template that extends `page.html`. Whatever it is given is escaped.
 pub fn render(page: &'static str, context: minijinja::Value, out: &mut dyn Write) -> io::Result<()> {
@@ -63,7 +63,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 
     let mut choices: Vec<Choice> = Vec::new();
     for (column, filter) in FILTERS.into_iter().enumerate() {
-        let values = rows.iter().map(|row| row.values[column].clone()).unique().collect_vec();
+        let mut values = rows.iter().map(|row| row.values[column].clone()).unique().collect_vec();
+        values.sort_by_key(|value| std::cmp::Reverse(value.parse::<Severity>().ok()));
         // A filter with one value could only hide everything.
         for value in values.iter().filter(|_| values.len() > 1) {
             let number = choices.len();

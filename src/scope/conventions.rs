@@ -58,7 +58,6 @@ impl<'a> Conventions<'a> {
 
     fn judge_folder(&self, folder: &str, part: &str, in_product: bool) -> Option<SkipReason> {
         let parent = &folder[..folder.len() - part.len()];
-        let in_java_package = parent.contains("src/main/");
         Some(match part {
             "node_modules" | "bower_components" | "jspm_packages" | "site-packages" | "dist-packages"
             | "_vendor" | "vendored" | ".venv" | ".yarn" | ".tox" => SkipReason::Vendored,
@@ -68,7 +67,7 @@ impl<'a> Conventions<'a> {
             "__tests__" | "__test__" | "__mocks__" | "__fixtures__" | "testdata" | "cypress" | "e2e" => {
                 SkipReason::Test
             }
-            "tests" | "Tests" if !in_java_package => SkipReason::Test,
+            "tests" | "Tests" if !parent.contains("src/main/") => SkipReason::Test,
             "test" if !in_product => SkipReason::Test,
             "spec" if self.has(folder, "/spec_helper.rb") || self.has(folder, "/support/") => {
                 SkipReason::Test

@@ -8,6 +8,7 @@ mod pin;
 mod remote;
 mod repository;
 mod stamps;
+mod walk;
 
 use std::fmt;
 

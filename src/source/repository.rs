@@ -161,7 +161,7 @@ impl Repository {
         let whole: Utf8PathBuf = self.prefix.join(path).components().collect();
         let is_tracked = |entry: &Entry| Utf8Path::new(&entry.path).starts_with(path);
         whole != ""
-            && super::folder::walker(&self.root, true).build_matchers()[0]
+            && super::walk::ignore_rules(&self.root, true)
                 .matched(&whole, self.root.join(&whole).is_dir())
                 .is_ignore()
             && !self.tracked().is_ok_and(|tracked| tracked.iter().any(is_tracked))

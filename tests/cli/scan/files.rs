@@ -61,12 +61,29 @@ fn git_hides_only_untracked_files() {
     let workspace = Workspace::with(&[("forced/app.py", WEAK), ("gone.py", WEAK)]);
     workspace.commit(".");
     workspace.remove("gone.py");
-    for (path, text) in
-        [(".gitignore", "forced/\nlocal.py\n"), ("local.py", WEAK), ("new.py", WEAK), (".ignore", "*")]
-    {
+    for (path, text) in [
+        (".gitignore", "forced/\nlocal.py\n"),
+        ("local.py", WEAK),
+        ("forced/stray.py", WEAK),
+        ("new.py", WEAK),
+        (".ignore", "*"),
+    ] {
         workspace.write(path, text);
     }
     assert_eq!(found(&workspace, ""), ["forced/app.py:5", "new.py:5"]);
+}
+
+#[test]
+fn a_submodule_is_listed_and_a_nested_repository_keeps_its_ignore_rules() {
+    let workspace =
+        Workspace::with(&[("one/app.py", WEAK), ("one/.gitignore", "build/"), ("one/build/app.py", WEAK)]);
+    workspace.commit("one");
+    assert_eq!(found(&workspace, ""), ["one/app.py:5"]);
+    workspace.write("app.py", "x = 1\n");
+    workspace.commit(".");
+    for arguments in ["", "--pin HEAD"] {
+        assert_eq!(skipped(&scan(&workspace, arguments).exits(0).json()), ["one link"]);
+    }
 }
 
 #[test]
