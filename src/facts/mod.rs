@@ -1,6 +1,7 @@
 //! Facts about source code: each file lowered to one IR, and the files linked on demand into a program.
 
 pub mod build;
+mod cached;
 mod describe;
 pub mod file;
 pub mod ir;

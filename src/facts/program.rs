@@ -10,6 +10,7 @@ use super::file::{File, Key, Role, Summary};
 use super::ir::{Call, FileId, Value};
 use super::lang::{self, FrontEnd};
 use super::link::{Linker, Memos};
+use super::reads::Bundles;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::language::Language;
@@ -56,6 +57,7 @@ pub struct Program {
     /// The [`Slot::version`] of every file.
     pub(super) versions: FxHashSet<u64>,
     pub(super) memos: Memos,
+    pub(super) bundles: Bundles,
     failure: OnceLock<String>,
 }
 
@@ -89,7 +91,17 @@ impl Program {
         let files: Vec<_> = entries.into_iter().map(slot).collect();
         let versions = files.iter().map(|slot| slot.version).collect();
         let (front_end, memos, failure) = (lang::of(language)?, Memos::default(), OnceLock::new());
-        Some(Self { language, front_end, library, files, index, versions, memos, failure })
+        Some(Self {
+            language,
+            front_end,
+            library,
+            files,
+            index,
+            versions,
+            memos,
+            bundles: Bundles::default(),
+            failure,
+        })
     }
 
     /// A cursor through which one thread asks about the program.

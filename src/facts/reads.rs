@@ -1,106 +1,113 @@
-//! What a computation asked of the program, and results that stay cached while those answers hold.
+//! What a computation asked of the program.
 
-use std::sync::Arc;
+use std::hash::BuildHasher;
+use std::sync::RwLock;
 
-use rayon::prelude::*;
-use serde::de::DeserializeOwned;
+use indexmap::IndexSet;
+use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::file::Key;
 use super::ir::FileId;
-use super::link::Linker;
-use super::program::{Program, Storage};
-use crate::digest::Digest;
-use crate::error::Result;
-
-/// A name that more files than this have is too common to search by alone.
-const COMMON: usize = 24;
-
-/// How many results one unit keeps, so that moving between a few revisions recomputes nothing.
-const VARIANTS: usize = 3;
 
 /// Every question that the linker asks of a program comes down to these.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Read {
     File(FileId),
     FilesWith(Key),
     FilesWithBoth(Key, Key),
     IsCommon(Key),
+    /// Several others. Using a memoised answer then adds one read, however many it took.
+    Bundle(u32),
 }
 
-/// A value, with the reads that it took to work out. Whoever uses the value has made those reads too.
+/// A value, with what was read to work it out. Whoever uses the value has read that too.
 #[derive(Clone)]
 pub struct Recorded<T> {
     pub value: T,
-    pub reads: Arc<[Read]>,
+    pub reads: Read,
 }
 
-/// A result as it is stored. It names files by version, since their ids change between revisions.
-#[derive(Serialize, Deserialize)]
-struct Variant<'b> {
-    #[serde(with = "serde_bytes")]
-    file_versions: &'b [u8],
-    answers: Vec<(Read, [u8; 8])>,
-    #[serde(with = "serde_bytes")]
-    result: &'b [u8],
+/// The reads of one linker. Recordings nest, and the innermost is at the end.
+pub struct Log {
+    reads: Vec<Read>,
+    innermost: usize,
+    /// Where a read with each hash was last put. Most reads repeat a recent one.
+    recent: [u32; 128],
 }
 
-impl Program {
-    pub(super) fn is_common(&self, key: Key) -> bool {
-        self.index.files_with(key).nth(COMMON).is_some()
+impl Default for Log {
+    fn default() -> Self {
+        Self { reads: Vec::new(), innermost: 0, recent: [0; _] }
+    }
+}
+
+impl Log {
+    #[inline]
+    pub fn add(&mut self, read: Read) {
+        let slot = &mut self.recent[FxBuildHasher.hash_one(read) as usize % 128];
+        if (*slot as usize) < self.innermost || self.reads.get(*slot as usize) != Some(&read) {
+            *slot = self.reads.len() as u32;
+            self.reads.push(read);
+        }
     }
 
-    fn answer(&self, read: Read) -> [u8; 8] {
-        let add = |sum: u64, file: FileId| sum.wrapping_add(self.files[file.index()].identity);
-        let answer = match read {
-            Read::File(file) => self.files[file.index()].version,
-            Read::FilesWith(key) => self.index.files_with(key).fold(0, add),
-            Read::FilesWithBoth(one, other) => self.index.files_with_both(one, other).fold(0, add),
-            Read::IsCommon(key) => self.is_common(key).into(),
+    /// Starts a recording. Give the result to [`Self::end`].
+    pub fn begin(&mut self) -> usize {
+        std::mem::replace(&mut self.innermost, self.reads.len())
+    }
+
+    pub fn end(&mut self, outer: usize, bundles: &Bundles) -> Read {
+        let start = std::mem::replace(&mut self.innermost, outer);
+        let all = match self.reads[start..] {
+            [only] => only,
+            ref several => bundles.pack(several),
         };
-        answer.to_le_bytes()
+        self.reads.truncate(start);
+        self.add(all);
+        all
     }
+}
 
-    fn holds(&self, variant: &Variant) -> bool {
-        let (versions, _) = variant.file_versions.as_chunks();
-        versions.iter().all(|version| self.versions.contains(&u64::from_le_bytes(*version)))
-            && variant.answers.iter().all(|(read, answer)| self.answer(*read) == *answer)
-    }
+/// A bundle of at most so many reads is merged into those that hold it, so that most turn out equal.
+const SMALL: usize = 8;
 
-    /// One result for each job, computed on all cores unless a stored one still holds. A job's key must cover
-    /// all that `compute` takes from anywhere but the linker.
-    pub fn cached<'p, J: Sync, T: Send + Serialize + DeserializeOwned>(
-        &'p self,
-        storage: &'p dyn Storage,
-        jobs: &[(Digest, J)],
-        compute: impl Fn(&mut Linker<'p>, &J) -> T + Sync,
-    ) -> Result<Vec<T>> {
-        let units = storage.units();
-        let stored = units.load(&jobs.iter().map(|(key, _)| *key).collect::<Vec<_>>());
-        let run = |((key, job), stored): (&(Digest, J), &Option<Vec<u8>>)| {
-            let variants =
-                stored.as_deref().and_then(|bytes| postcard::from_bytes::<Vec<Variant>>(bytes).ok());
-            let variants = variants.unwrap_or_default();
-            let holding = variants.iter().find(|variant| self.holds(variant));
-            if let Some(result) = holding.and_then(|variant| postcard::from_bytes(variant.result).ok()) {
-                units.count(0, 1);
-                return Ok(result);
+#[derive(Default)]
+pub struct Bundles(RwLock<IndexSet<Box<[Read]>, FxBuildHasher>>);
+
+impl Bundles {
+    fn pack(&self, reads: &[Read]) -> Read {
+        let mut merged = SmallVec::<[Read; 32]>::new();
+        let bundles = self.0.read().expect("no holder panics");
+        for read in reads {
+            match read {
+                Read::Bundle(id) if bundles[*id as usize].len() <= SMALL => {
+                    merged.extend_from_slice(&bundles[*id as usize])
+                }
+                _ => merged.push(*read),
             }
-            storage.proceed()?;
-            let Recorded { value, reads } = self.linker(storage).record(|linker| compute(linker, job));
-            self.check()?;
-            let (files, searches): (Vec<Read>, _) =
-                reads.iter().partition(|read| matches!(read, Read::File(_)));
-            let newest = Variant {
-                file_versions: &files.into_iter().flat_map(|read| self.answer(read)).collect::<Vec<_>>(),
-                answers: searches.into_iter().map(|read| (read, self.answer(read))).collect(),
-                result: &postcard::to_stdvec(&value).expect("results are plain data"),
-            };
-            let kept: Vec<_> = std::iter::once(&newest).chain(&variants).take(VARIANTS).collect();
-            units.store(*key, postcard::to_stdvec(&kept).expect("results are plain data"));
-            units.count(1, 0);
-            Ok(value)
-        };
-        jobs.par_iter().zip(&stored).with_max_len(4).map(run).collect()
+        }
+        merged.sort_unstable();
+        merged.dedup();
+        let known = bundles.get_index_of(merged.as_slice());
+        drop(bundles);
+        let add = || self.0.write().expect("no holder panics").insert_full(merged.as_slice().into()).0;
+        Read::Bundle(known.unwrap_or_else(add) as u32)
+    }
+
+    /// The plain reads that `all` stands for, sorted.
+    pub fn unpack(&self, all: Read) -> Vec<Read> {
+        let bundles = self.0.read().expect("no holder panics");
+        let mut seen = IndexSet::<Read, FxBuildHasher>::from_iter([all]);
+        let mut next = 0;
+        while let Some(read) = seen.get_index(next) {
+            if let Read::Bundle(id) = *read {
+                seen.extend(&bundles[id as usize]);
+            }
+            next += 1;
+        }
+        seen.into_iter().filter(|read| !matches!(read, Read::Bundle(_))).sorted_unstable().collect()
     }
 }

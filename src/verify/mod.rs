@@ -14,14 +14,13 @@ mod slice;
 pub mod standalone;
 mod trace;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 
-use self::anchor::Candidate;
 use self::constants::{Context, Liveness};
-use self::slice::Slice;
+use self::slice::Graph;
 use crate::facts::Recorded;
 use crate::facts::link::Linker;
 use crate::facts::program::Program;
@@ -42,7 +41,7 @@ pub struct Analyser {
     /// Set while one rule is being tested.
     only_rule: Option<ustr::Ustr>,
     liveness: Shared<Context, Recorded<Arc<Liveness>>>,
-    slices: Shared<Candidate, Arc<OnceLock<Recorded<Slice>>>>,
+    graph: Graph,
 }
 
 impl Analyser {
@@ -53,7 +52,7 @@ impl Analyser {
             extra_sources,
             only_rule: None,
             liveness: Shared::default(),
-            slices: Shared::default(),
+            graph: Graph::default(),
         }
     }
 

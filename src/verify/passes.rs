@@ -6,7 +6,7 @@ use super::anchor::Candidate;
 use super::conditions::Match;
 use super::defence::Known;
 use super::sinks::Matched;
-use super::slice::{Leaf, Limits, Slice};
+use super::slice::{Leaf, Slice, Steps};
 use super::trace::{Question, Walk};
 use super::{Analyser, Solver};
 use crate::digest::Digest;
@@ -65,18 +65,13 @@ impl Solver<'_, '_> {
         }
         let operands =
             matched.iter().flat_map(|matched| matched.operands.iter().copied()).unique().collect_vec();
-        let (analyser, shared) =
-            (self.analyser, self.analyser.slices.entry(candidate.clone()).or_default().clone());
-        let recorded = shared.get_or_init(|| {
-            self.linker.record(|linker| analyser.solver(linker).slice(candidate, &operands, Limits::STANDARD))
-        });
-        let slice = self.linker.replay(recorded);
+        let slice = &self.slice(candidate, &operands, Steps::STANDARD);
         match pass {
             Pass::A => self.origin(candidate, slice),
             Pass::B => self.defence(candidate, slice),
             Pass::C => match self.tie_break(candidate, slice) {
                 Answer { weakness: None, .. } => {
-                    let deeper = self.slice(candidate, &operands, Limits::DEEP);
+                    let deeper = self.slice(candidate, &operands, Steps::DEEP);
                     self.tie_break(candidate, &deeper)
                 }
                 settled => settled,

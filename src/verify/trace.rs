@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::Solver;
 use super::defence::{Known, Proof};
-use super::slice::{Leaf, Slice, Via};
+use super::slice::{Cursor, Leaf, Node, Slice, Via};
 use crate::facts::link::Site;
 use crate::finding::{Family, Hop};
 
@@ -65,22 +65,11 @@ impl Solver<'_, '_> {
             .map(|root| ((root, Proof::NONE), None))
             .collect();
         let mut walk = Walk { slice, states, arrivals: Vec::new(), defence: None, is_cut: slice.is_cut };
-        let mut checks = vec![None; slice.nodes.len()];
         for state in 0..slice.nodes.len() * PROOFS_PER_NODE {
             let Some((&(index, mut proof), _)) = walk.states.get_index(state) else { return walk };
             let node = &slice.nodes[index];
             if heeds_defences {
-                let cursor = node.cursor;
-                let check = || {
-                    self.checked(
-                        family,
-                        node.context,
-                        cursor.site.value,
-                        cursor.path,
-                        [cursor.at, cursor.exit],
-                    )
-                };
-                let (checked, witness) = *checks[index].get_or_insert_with(check);
+                let (checked, witness) = self.checks_around(node, family);
                 // What was checked before decoding says nothing of the characters after it.
                 proof = proof.and(if proof.has(Known::DECODED) {
                     checked.only(Known::SAFE | Known::EXACT)
@@ -88,7 +77,7 @@ impl Solver<'_, '_> {
                     checked
                 });
                 if proof.suffices(family) {
-                    walk.defence.get_or_insert(witness.unwrap_or(cursor.site));
+                    walk.defence.get_or_insert(witness.unwrap_or(node.cursor.site));
                     continue;
                 }
             }
@@ -98,18 +87,28 @@ impl Solver<'_, '_> {
                     return walk;
                 }
             }
-            for edge in node.edges.iter().filter(|edge| leads_there[edge.to]) {
-                let proof =
-                    if heeds_defences { self.transfer(family, proof, node, &edge.via) } else { proof };
+            for (to, via) in slice.edges(index).filter(|(to, _)| leads_there[*to]) {
+                let proof = if heeds_defences { self.transfer(family, proof, node, via) } else { proof };
                 if proof.suffices(family) {
                     walk.defence.get_or_insert(node.cursor.site);
                 } else {
-                    walk.states.entry((edge.to, proof)).or_insert(Some((state, &edge.via)));
+                    walk.states.entry((to, proof)).or_insert(Some((state, via)));
                 }
             }
         }
         walk.is_cut |= walk.states.len() > slice.nodes.len() * PROOFS_PER_NODE;
         walk
+    }
+
+    fn checks_around(&mut self, node: &Node, family: Family) -> (Proof, Option<Site>) {
+        let (analyser, Cursor { site, path, at, exit, .. }) = (self.analyser, node.cursor);
+        let recorded = node.checks.get_or_init(|| {
+            let check = |linker: &mut _| {
+                analyser.solver(linker).checked(family, node.context, site.value, path, [at, exit])
+            };
+            Box::new(self.linker.record(check))
+        });
+        *self.linker.replay(recorded)
     }
 
     /// The hops after the origin and before the sink.
@@ -119,7 +118,9 @@ impl Solver<'_, '_> {
             let user = walk.slice.nodes[walk.states.get_index(state)?.0.0].cursor.site;
             let (site, note) = match via {
                 Via::After(_) | Via::Placeholder { .. } => (user, "put into a string".into()),
-                Via::Argument(call) => (*call, format!("passed to `{}`", self.callee_name(*call))),
+                Via::Argument(call) | Via::Callback(call) => {
+                    (*call, format!("passed to `{}`", self.callee_name(*call)))
+                }
                 Via::Result(exit) => {
                     (*exit, format!("returned by `{}`", self.linker.function_name(exit.function)))
                 }
@@ -150,8 +151,8 @@ fn leading_to(slice: &Slice, wants: &dyn Fn(Leaf) -> bool) -> Vec<bool> {
     // Most edges lead to later nodes, so a few sweeps from the end settle it.
     let mut has_changed = leads.contains(&true);
     while std::mem::take(&mut has_changed) {
-        for (index, node) in slice.nodes.iter().enumerate().rev() {
-            if !leads[index] && node.edges.iter().any(|edge| leads[edge.to]) {
+        for index in (0..leads.len()).rev() {
+            if !leads[index] && slice.edges(index).any(|(to, _)| leads[to]) {
                 (leads[index], has_changed) = (true, true);
             }
         }

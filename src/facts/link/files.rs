@@ -13,14 +13,8 @@ use crate::facts::lang::{folder_of, join};
 type Files = SmallVec<[FileId; 4]>;
 
 impl<'p> Linker<'p> {
-    fn note(&mut self, read: Read) {
-        if self.reads[self.recording_from..].last() != Some(&read) {
-            self.reads.push(read);
-        }
-    }
-
     pub fn file(&mut self, file: FileId) -> &'p File {
-        self.note(Read::File(file));
+        self.log.add(Read::File(file));
         self.program.load(self.storage, file)
     }
 
@@ -72,22 +66,24 @@ impl<'p> Linker<'p> {
     }
 
     pub fn is_published(&mut self, function: FunctionRef) -> bool {
-        self.program.front_end.is_published(self, function)
+        self.memoised(&self.program.memos.published, function, 0, |linker| {
+            linker.program.front_end.is_published(linker, function)
+        })
     }
 
     pub fn files_with(&mut self, key: Key) -> Files {
-        self.note(Read::FilesWith(key));
+        self.log.add(Read::FilesWith(key));
         self.program.index.files_with(key).collect()
     }
 
     pub fn files_with_both(&mut self, one: Key, other: Key) -> Files {
-        self.note(Read::FilesWithBoth(one, other));
+        self.log.add(Read::FilesWithBoth(one, other));
         self.program.index.files_with_both(one, other).collect()
     }
 
     /// The files with `key`. If they are many, only those that also mention one of `companions`.
     pub fn files_near(&mut self, key: Key, companions: impl FnOnce(&mut Self) -> Vec<Key>) -> Files {
-        self.note(Read::IsCommon(key));
+        self.log.add(Read::IsCommon(key));
         if !self.program.is_common(key) {
             return self.files_with(key);
         }
@@ -100,7 +96,7 @@ impl<'p> Linker<'p> {
 
     /// The source file at a root-relative path.
     pub fn file_at(&mut self, path: &str) -> Option<FileId> {
-        self.note(Read::FilesWith(Role::Path.key(path)));
+        self.log.add(Read::FilesWith(Role::Path.key(path)));
         self.program.find(path)
     }
 
@@ -117,12 +113,12 @@ impl<'p> Linker<'p> {
 
     /// A manifest's text.
     pub fn text(&mut self, file: FileId) -> &'p str {
-        self.note(Read::File(file));
+        self.log.add(Read::File(file));
         self.program.load_text(self.storage, file)
     }
 
     pub fn json(&mut self, file: FileId) -> Option<&'p Json> {
-        self.note(Read::File(file));
+        self.log.add(Read::File(file));
         self.program.load_json(self.storage, file)
     }
 

@@ -43,18 +43,14 @@ impl<Q: Eq + Hash, A> Default for Memo<Q, A> {
 impl Linker<'_> {
     /// Runs `compute`, and gives its result with the reads that it made.
     pub fn record<T>(&mut self, compute: impl FnOnce(&mut Self) -> T) -> Recorded<T> {
-        let outer = std::mem::replace(&mut self.recording_from, self.reads.len());
+        let outer = self.log.begin();
         let value = compute(self);
-        let mut reads = self.reads.split_off(std::mem::replace(&mut self.recording_from, outer));
-        reads.sort_unstable();
-        reads.dedup();
-        self.reads.extend_from_slice(&reads);
-        Recorded { value, reads: reads.into() }
+        Recorded { value, reads: self.log.end(outer, &self.program.bundles) }
     }
 
     /// Takes a recorded value, and with it its reads.
     pub fn replay<'r, T>(&mut self, recorded: &'r Recorded<T>) -> &'r T {
-        self.reads.extend_from_slice(&recorded.reads);
+        self.log.add(recorded.reads);
         &recorded.value
     }
 

@@ -16,7 +16,7 @@ use ustr::Ustr;
 use self::memo::{Fuel, Memo};
 use super::ir::{FileId, FunctionId, Value};
 use super::program::{Program, Storage};
-use super::reads::Read;
+use super::reads::Log;
 
 pub use self::calls::{Callees, Passing};
 pub use self::resolve::{Effort, UNKNOWN, is_unknown};
@@ -58,9 +58,7 @@ pub type Targets = SmallVec<[Target; 2]>;
 pub struct Linker<'p> {
     pub program: &'p Program,
     storage: &'p dyn Storage,
-    reads: Vec<Read>,
-    /// Where the reads of the innermost recording start.
-    recording_from: usize,
+    log: Log,
     fuel: Fuel,
 }
 
@@ -72,13 +70,14 @@ pub(super) struct Memos {
     imports: Memo<(FileId, Ustr, bool), Targets>,
     lineages: Memo<Site, Targets>,
     methods: Memo<(Ustr, Option<Site>), Targets>,
+    published: Memo<FunctionRef, bool>,
     uses: Memo<Site, Arc<Uses>>,
     api_members: dashmap::DashMap<(Ustr, Ustr), Targets, rustc_hash::FxBuildHasher>,
 }
 
 impl<'p> Linker<'p> {
     pub(super) fn new(program: &'p Program, storage: &'p dyn Storage) -> Self {
-        Self { program, storage, reads: Vec::new(), recording_from: 0, fuel: Fuel::FULL }
+        Self { program, storage, log: Log::default(), fuel: Fuel::FULL }
     }
 }
 

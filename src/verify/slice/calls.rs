@@ -22,7 +22,7 @@ impl<'p> Slicer<'_, '_, 'p> {
         let Invocation { call, callees, .. } = &invocation;
         let is_described =
             invocation.facts.iter().any(|fact| fact.is_custom && matches!(fact.says, Says::Meaning(_)));
-        let is_too_deep = self.stacks.depth(cursor.stack) >= usize::from(self.limits.calls);
+        let is_too_deep = self.stacks.depth(cursor.stack) >= super::MAX_CALL_DEPTH;
         self.is_cut |= is_too_deep && !callees.functions.is_empty();
         let enters = !callees.functions.is_empty()
             && callees.functions.len() <= MAX_CALLEES
@@ -101,7 +101,7 @@ impl<'p> Slicer<'_, '_, 'p> {
         let function = self.solver.linker.function(callee);
         for exit in function.shape().returns.iter().filter(|exit| live.runs(function.body().home(**exit))) {
             if let Op::Return(value) = function.body().op(*exit) {
-                let result = self.used_by(callee.at(*exit), *value, path, stack);
+                let result = self.solver.used_by(callee.at(*exit), *value, path, stack);
                 self.link(result, Via::Result(callee.at(*exit)));
             }
         }
@@ -304,7 +304,7 @@ impl<'p> Slicer<'_, '_, 'p> {
                     .as_call()
                     .filter(|call| function.shape().same(call.callee, holder.value));
                 if let Some(value) = call.and_then(|call| call.positional().next()) {
-                    let result = self.used_by(holder.with(user), value, cursor.path, cursor.stack);
+                    let result = self.solver.used_by(holder.with(user), value, cursor.path, cursor.stack);
                     self.link(result, Via::Result(holder.with(user)));
                 }
             }

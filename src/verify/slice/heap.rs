@@ -264,7 +264,7 @@ impl Slicer<'_, '_, '_> {
     }
 
     fn inflow(&mut self, sought: Sought, by: Site, value: Value, path: Path) -> Inflow {
-        Inflow::Value(self.used_by(by, value, path, sought.stack), by)
+        Inflow::Value(self.solver.used_by(by, value, path, sought.stack), by)
     }
 
     fn store(

@@ -1,43 +1,38 @@
-//! The solver: a graph of every value that can flow into a sink, built backward, breadth first.
+//! The solver: one graph of which values flow into which, built backward from the sinks as it is needed.
 //!
-//! It is sensitive to flow, fields and call context. A node is visited once, so cycles reach a fixpoint, and the
-//! limits count steps, so the result is the same however much the linker has memoised.
+//! It is sensitive to flow, fields and call context. Each node is worked out once for all sinks and passes, as a
+//! pure function of its cursor. A sink's [`Slice`] is the part of the graph behind it.
 
 mod calls;
+mod extent;
 mod heap;
 mod leaves;
 mod parameters;
 mod stack;
 mod values;
 
-use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use std::sync::{Arc, OnceLock};
+
 use smallvec::SmallVec;
 
 use self::stack::{Stack, Stacks};
-use super::Solver;
-use super::anchor::Candidate;
 use super::constants::Context;
+use super::defence::Proof;
+use super::{Shared, Solver};
+use crate::facts::Recorded;
 use crate::facts::ir::{Point, Value};
 use crate::facts::link::Site;
 use crate::facts::path::{Path, Step};
 use crate::finding::Family;
 use crate::rules::format::SourceKind;
-use crate::rules::slot::Operand;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Limits {
-    steps: usize,
-    /// How deeply calls are entered. A deeper one is taken to pass on its operands.
-    calls: u8,
-}
+pub use self::extent::{Slice, Steps};
 
-impl Limits {
-    /// For what an option of a call is set to.
-    pub const GLANCE: Self = Self { steps: 150, calls: 3 };
-    pub const STANDARD: Self = Self { steps: 1500, calls: 6 };
-    pub const DEEP: Self = Self { steps: 5000, calls: 10 };
-}
+/// How deeply calls are entered. A deeper one is taken to pass on its operands.
+const MAX_CALL_DEPTH: usize = 8;
+
+/// How many callers, callees and writers are looked at for one value.
+const MAX_STEPS_PER_NODE: usize = 250;
 
 /// A part of a value, as it is at one time, under one chain of calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,7 +51,12 @@ pub struct Node {
     pub context: Context,
     pub leaf: Option<Leaf>,
     /// To the values that it is made of.
-    pub edges: SmallVec<[Edge; 1]>,
+    pub edges: Box<[Edge]>,
+    /// What the checks around it prove, and which says so. Worked out when a pass first asks.
+    pub checks: OnceLock<Box<Recorded<(Proof, Option<Site>)>>>,
+    /// What it costs a slice to include it, whether or not it was known already.
+    steps: usize,
+    is_cut: bool,
 }
 
 /// Why the search ends at a value. A node with a leaf may have edges too.
@@ -72,7 +72,7 @@ pub enum Leaf {
 }
 
 pub struct Edge {
-    pub to: usize,
+    to: Cursor,
     pub via: Via,
 }
 
@@ -90,103 +90,81 @@ pub enum Via {
     Operand(usize),
     /// Passed by a call.
     Argument(Site),
+    /// Given to a callback by a call of a library.
+    Callback(Site),
     /// Given back by a return.
     Result(Site),
     /// Written by a store or a call, after these values.
     Write(Site, Box<[Value]>),
 }
 
-pub struct Slice {
-    /// The sink's operands come first.
-    pub nodes: Vec<Node>,
-    pub roots: usize,
-    /// A limit left part of it unexplored.
-    pub is_cut: bool,
+#[derive(Default)]
+pub struct Graph {
+    nodes: Shared<(Cursor, Option<Family>), Recorded<Arc<Node>>>,
+    stacks: Stacks,
 }
 
+/// Works out one node.
 struct Slicer<'s, 'a, 'p> {
     solver: &'s mut Solver<'a, 'p>,
     /// Absent when the question is what constants a value may be.
     family: Option<Family>,
-    limits: Limits,
-    cursors: IndexSet<Cursor, FxBuildHasher>,
-    stacks: Stacks,
+    stacks: &'p Stacks,
     steps: usize,
     is_cut: bool,
-    /// A wrapper's parameter, whose callers are candidates of their own.
-    judged_at_callers: Option<Site>,
-    /// Of the node being expanded.
-    edges: SmallVec<[Edge; 1]>,
+    edges: SmallVec<[Edge; 2]>,
     leaf: Option<Leaf>,
     seeks_structure: bool,
 }
 
 impl Solver<'_, '_> {
-    pub fn slice(&mut self, candidate: &Candidate, operands: &[Operand], limits: Limits) -> Slice {
-        let mut slicer = Slicer::new(self, candidate.family.needs_flow().then_some(candidate.family), limits);
-        slicer.judged_at_callers = candidate.forwards;
-        let callees = std::iter::once(candidate.sink).chain(candidate.calls.iter().copied());
-        let frames: Vec<_> = candidate.calls.iter().zip(callees).collect();
-        let stack = frames.iter().rev().fold(Stack::EMPTY, |stack, (call, inner)| {
-            slicer.stacks.push(stack, **call, inner.function, false)
+    fn node(&mut self, cursor: Cursor, family: Option<Family>) -> Arc<Node> {
+        let (analyser, graph) = (self.analyser, &self.analyser.graph);
+        if let Some(known) = graph.nodes.get(&(cursor, family)) {
+            return self.linker.replay(&known).clone();
+        }
+        let recorded = self.linker.record(|linker| {
+            let mut slicer = Slicer {
+                solver: &mut analyser.solver(linker),
+                family,
+                stacks: &graph.stacks,
+                steps: 1,
+                is_cut: false,
+                edges: SmallVec::new(),
+                leaf: None,
+                seeks_structure: cursor.path.seeks_structure(),
+            };
+            slicer.expand(cursor);
+            let (context, Slicer { leaf, edges, steps, is_cut, .. }) = (slicer.context(cursor), slicer);
+            Arc::new(Node {
+                cursor,
+                context,
+                leaf,
+                edges: edges.into_boxed_slice(),
+                checks: OnceLock::new(),
+                steps,
+                is_cut,
+            })
         });
-        if !slicer.solver.is_computed_write(candidate.family, candidate.sink) {
-            return slicer.run(candidate.sink, operands, stack);
-        }
-        for (read, key) in slicer.solver.reads_behind(candidate.sink) {
-            let exit = slicer.solver.linker.body(read.site.function).before(read.user);
-            let root = slicer.used_by(read.site, key, Path::WHOLE, stack);
-            slicer.cursors.insert(Cursor { exit, ..root });
-        }
-        slicer.run(candidate.sink, &[], stack)
+        let node = recorded.value.clone();
+        graph.nodes.insert((cursor, family), recorded);
+        node
     }
 
-    /// The slice that tells which constants an operand may be.
-    pub fn glance(&mut self, user: Site, operands: &[Operand]) -> Slice {
-        Slicer::new(self, None, Limits::GLANCE).run(user, operands, Stack::EMPTY)
+    /// A value as the operation `user` takes it, where a flow leaves their function.
+    fn used_by(&mut self, user: Site, value: Value, path: Path, stack: Stack) -> Cursor {
+        let at = self.linker.body(user.function).before(user.value);
+        Cursor { site: user.with(value), path, at, exit: at, stack }
     }
 }
 
-impl<'s, 'a, 'p> Slicer<'s, 'a, 'p> {
-    fn new(solver: &'s mut Solver<'a, 'p>, family: Option<Family>, limits: Limits) -> Self {
-        let (cursors, stacks, edges) = Default::default();
-        Self {
-            solver,
-            family,
-            limits,
-            cursors,
-            stacks,
-            steps: 0,
-            is_cut: false,
-            judged_at_callers: None,
-            edges,
-            leaf: None,
-            seeks_structure: false,
-        }
-    }
-
-    fn run(mut self, user: Site, operands: &[Operand], stack: Stack) -> Slice {
-        for (value, path) in operands {
-            let root = self.used_by(user, *value, *path, stack);
-            self.cursors.insert(root);
-        }
-        let (roots, mut nodes) = (self.cursors.len(), Vec::new());
-        while let Some(&cursor) = self.cursors.get_index(nodes.len()) {
-            if self.spend() {
-                self.seeks_structure = cursor.path.seeks_structure();
-                self.expand(cursor);
-            }
-            let (context, edges) = (self.context(cursor), std::mem::take(&mut self.edges));
-            nodes.push(Node { cursor, context, leaf: self.leaf.take(), edges });
-        }
-        Slice { nodes, roots, is_cut: self.is_cut }
-    }
-
+impl Slicer<'_, '_, '_> {
     /// Takes a step, if any are left.
     fn spend(&mut self) -> bool {
-        self.steps += 1;
-        self.is_cut |= self.steps > self.limits.steps;
-        self.steps <= self.limits.steps
+        let has_any = self.steps < MAX_STEPS_PER_NODE;
+        self.steps += usize::from(has_any);
+        self.is_cut |= !has_any;
+        has_any
     }
 
     fn context(&self, cursor: Cursor) -> Context {
@@ -195,12 +173,6 @@ impl<'s, 'a, 'p> Slicer<'s, 'a, 'p> {
             function: cursor.site.function,
             call: frame.filter(|frame| !frame.is_callback).map(|frame| frame.call),
         }
-    }
-
-    /// A value as the operation `user` takes it, where a flow leaves their function.
-    fn used_by(&mut self, user: Site, value: Value, path: Path, stack: Stack) -> Cursor {
-        let at = self.solver.linker.body(user.function).before(user.value);
-        Cursor { site: user.with(value), path, at, exit: at, stack }
     }
 
     /// An operand of the operation at `from`.
@@ -214,7 +186,6 @@ impl<'s, 'a, 'p> Slicer<'s, 'a, 'p> {
         if self.seeks_structure && !to.path.seeks_structure() {
             return self.end(Leaf::Typed);
         }
-        let (to, _) = self.cursors.insert_full(to);
         self.edges.push(Edge { to, via });
     }
 

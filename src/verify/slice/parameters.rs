@@ -55,8 +55,7 @@ impl Slicer<'_, '_, '_> {
         }
         // An earlier handler may have put something on a request.
         self.shared_writes(cursor);
-        let is_judged_elsewhere = self.judged_at_callers == Some(cursor.site);
-        for call in callers.into_iter().filter(|call| !is_judged_elsewhere || call.function == at) {
+        for call in callers {
             self.if_it_runs(cursor, index, call);
         }
         for call in &uses.handed {
@@ -94,7 +93,7 @@ impl Slicer<'_, '_, '_> {
                 Passing::FromField(name) => Some(path.below(Step::field(name))),
             };
             if let Some(path) = path {
-                let argument = self.used_by(call, value, path, stack);
+                let argument = self.solver.used_by(call, value, path, stack);
                 self.link(argument, Via::Argument(call));
             }
         }
@@ -158,8 +157,8 @@ impl Slicer<'_, '_, '_> {
             }
         };
         for (value, path) in inputs {
-            let input = self.used_by(call, value, path, stack);
-            self.link(input, Via::Argument(call));
+            let input = self.solver.used_by(call, value, path, stack);
+            self.link(input, Via::Callback(call));
         }
     }
 }

@@ -1,10 +1,13 @@
 //! Chains of calls, interned so that a cursor holds one as a number.
 
+use std::sync::RwLock;
+
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use crate::facts::link::{FunctionRef, Site};
 
+/// Its number depends on which thread came first, so nothing is ordered by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stack(u32);
 
@@ -23,23 +26,28 @@ pub struct Frame {
 }
 
 #[derive(Default)]
-pub struct Stacks(IndexSet<Frame, FxBuildHasher>);
+pub struct Stacks(RwLock<IndexSet<Frame, FxBuildHasher>>);
 
 impl Stacks {
+    /// From the top down, each with the stack that it tops.
     fn frames(&self, stack: Stack) -> impl Iterator<Item = (Stack, Frame)> {
-        let top = |stack: Stack| Some((stack, self.0[stack.0.checked_sub(1)? as usize]));
+        let top = |stack: Stack| {
+            let index = stack.0.checked_sub(1)? as usize;
+            Some((stack, self.0.read().expect("no holder panics")[index]))
+        };
         std::iter::successors(top(stack), move |(_, frame)| top(frame.below))
     }
 
     /// A call that is on the stack already is not pushed again, which closes a recursion.
-    pub fn push(&mut self, below: Stack, call: Site, callee: FunctionRef, is_callback: bool) -> Stack {
-        let earlier = self
-            .frames(below)
-            .find(|(_, frame)| (frame.call, frame.callee) == (call, callee))
-            .map(|(stack, _)| stack);
-        earlier.unwrap_or_else(|| {
-            Stack(self.0.insert_full(Frame { call, callee, is_callback, below }).0 as u32 + 1)
-        })
+    pub fn push(&self, below: Stack, call: Site, callee: FunctionRef, is_callback: bool) -> Stack {
+        if let Some((earlier, _)) =
+            self.frames(below).find(|(_, frame)| (frame.call, frame.callee) == (call, callee))
+        {
+            return earlier;
+        }
+        let (index, _) =
+            self.0.write().expect("no holder panics").insert_full(Frame { call, callee, is_callback, below });
+        Stack(index as u32 + 1)
     }
 
     pub fn depth(&self, stack: Stack) -> usize {
