@@ -7,6 +7,9 @@ aliases:
     - org.springframework.**.RestTemplateBuilder.**.build
 
 meanings:
+  # A sink only when it is given a URL.
+  keep:
+    - org.apache.commons.io.IOUtils.{toString,toByteArray}(0)
   # These add to an address without changing its host.
   join_path:
     - ~.{UriComponentsBuilder,UriBuilder,URIBuilder,HttpUrl}.**.{path,pathSegment,queryParam,queryParams,setPath,addParameter,setParameter,addQueryParameter,addPathSegment,buildAndExpand}(this, 0..)

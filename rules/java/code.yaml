@@ -104,10 +104,12 @@ rules:
     message: Untrusted input chooses the class that is instantiated.
     advice: Pick the class from a fixed list, or check that it has the expected type before making an instance.
     sinks:
-      - java.lang.Class.**.newInstance(this)
-      - java.lang.reflect.Constructor.newInstance(this)
-      - java.net.URLClassLoader
-      - java.lang.System.{load,loadLibrary}
+      - api:
+          - java.lang.Class.**.newInstance(this)
+          - java.lang.reflect.Constructor.newInstance(this)
+          - java.net.URLClassLoader
+          - java.lang.System.{load,loadLibrary}
+        trusts_callers: true
     bad:
       - |
         class A { void f(javax.servlet.ServletRequest in) { Class.forName(in.getParameter("type")).newInstance(); } }
@@ -123,9 +125,11 @@ rules:
     message: Untrusted input chooses a JNDI name, which can load code from another host.
     advice: Look up only names from a fixed list.
     sinks:
-      - javax.naming.**.{,Initial}{,Dir,Ldap}Context.{lookup,doLookup,lookupLink}
-      - org.springframework.jndi.Jndi{Template,LocatorDelegate}.lookup
-      - javax.management.remote.JMXConnectorFactory.connect
+      - api:
+          - javax.naming.**.{,Initial}{,Dir,Ldap}Context.{lookup,doLookup,lookupLink}
+          - org.springframework.jndi.Jndi{Template,LocatorDelegate}.lookup
+          - javax.management.remote.JMXConnectorFactory.connect
+        trusts_callers: true
     bad:
       - |
         class A { void f(javax.servlet.ServletRequest in) { new javax.naming.InitialContext().lookup(in.getParameter("name")); } }

@@ -13,6 +13,9 @@ aliases:
   vertx.FileSystem: [io.vertx.**.FileSystem, io.vertx.**.fileSystem, vertx.Context.vertx.fileSystem]
 
 meanings:
+  # A sink only when it is given a file.
+  keep:
+    - org.springframework.util.FileCopyUtils.{copy,copyToByteArray}(0)
   join_path:
     - hudson.FilePath.child(this, 0)
     - org.apache.hadoop.fs.Path(0..)

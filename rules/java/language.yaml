@@ -68,7 +68,7 @@ meanings:
     - ~.{createTempFile,createTempDirectory,getContentLength,probeContentType,getMimeType}
   lookup:
     - ~.{get*,find*,select*,count*,delete*,lookup*}(this)
-    - ~.{*Repository,*Mapper,*Dao,*DAO,*Service,*ServiceImpl}.{list*,page,query*,load*,search*,fetch*}(this)
+    - ~.{?,*Repository,*Mapper,*Dao,*DAO,*Service,*ServiceImpl}.{list*,page,query*,load*,search*,fetch*}(this)
   setting:
     - java.util.Properties.getProperty(0, 1)
   decode:

@@ -68,9 +68,14 @@ rules:
           - servlet.Writer.{printf,format}(0..)
           - servlet.Response.getOutputStream.{print,println}
           - "{javax,jakarta}.servlet.ServletOutputStream.{print,println}"
-        without:
+        with: [servlet.Response.getWriter, servlet.Response.getOutputStream]
+        without: &not-a-page
           - api: ["servlet.Response.{setContentType,setHeader,addHeader}"]
             when: {last: ".*(json|text.plain|octet.stream|csv|event.stream|attachment).*"}
+      # A function that is handed the writer leaves the content type to another.
+      - api: ["servlet.Writer.{print,println,write,append}", "servlet.Writer.{printf,format}(0..)"]
+        without: *not-a-page
+        nearby: file
       - api: [servlet.Response.getOutputStream.write]
         with:
           - api: [servlet.Response.setContentType]
@@ -132,6 +137,7 @@ rules:
           - org.springframework.**.{setCookieSecure,setUseSecureCookie}
           - io.{vertx,netty,undertow}.**.*Cookie.**.setSecure
         when: {0: "false"}
+        unless: {0: "true|.*isSecure"}
     bad:
       - |
         class A { void f(javax.servlet.http.Cookie cookie) { cookie.setSecure(false); } }

@@ -68,6 +68,7 @@ rules:
     family: code
     sinks:
       - api: ["javax.xml.transform.TransformerFactory.**.{newTransformer,newTemplates}"]
+        trusts_callers: true
         nearby: file
         without:
           - api: [~.setFeature]

@@ -42,10 +42,18 @@ pub trait Library: Send + Sync {
     fn aliases(&self, api: Ustr) -> Vec<Ustr>;
     /// The operand that a call of `api` gives back, if it does.
     fn passes_through(&self, api: Ustr, call: &Call) -> Option<Value>;
+    /// The container whose elements a call of `api` gives, shows or calls back with, if any.
+    fn reads_container(&self, api: Ustr, call: &Call) -> Option<Reading>;
     /// Whether anything is known of `api`.
     fn describes(&self, api: Ustr) -> bool;
     /// Whether some library has a method of this name.
     fn has_method(&self, name: Ustr) -> bool;
+}
+
+pub struct Reading {
+    pub container: Value,
+    /// The result is one of its elements.
+    pub takes_one: bool,
 }
 
 pub struct Program {

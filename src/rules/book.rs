@@ -14,7 +14,7 @@ use super::slot::{Operand, Slot};
 use super::{Meaning, RuleInfos};
 use crate::digest::Digest;
 use crate::facts::ir::{Call, Value};
-use crate::facts::program::Library;
+use crate::facts::program::{Library, Reading};
 use crate::finding::{Family, RuleStatus};
 
 /// One thing that a rule file says of the APIs that a pattern matches.
@@ -197,6 +197,14 @@ impl Library for Book {
     fn passes_through(&self, api: Ustr, call: &Call) -> Option<Value> {
         let applied = self.facts(&[api]).into_iter().find_map(|fact| fact.apply(call))?;
         applied.value(0).filter(|_| matches!(applied.meaning, Meaning::Same | Meaning::Merge))
+    }
+
+    fn reads_container(&self, api: Ustr, call: &Call) -> Option<Reading> {
+        use Meaning::*;
+        let applied = self.facts(&[api]).into_iter().find_map(|fact| fact.apply(call))?;
+        let takes_one = matches!(applied.meaning, Element | Remove);
+        let reads_all = matches!(applied.meaning, Same | Values | Each | EachEntry | Map | Any | All);
+        Some(Reading { container: applied.value(0).filter(|_| takes_one || reads_all)?, takes_one })
     }
 
     fn describes(&self, api: Ustr) -> bool {

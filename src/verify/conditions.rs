@@ -29,6 +29,15 @@ impl Solver<'_, '_> {
         conditions.0.iter().any(|(slot, likeness)| matches!(self.test(site, slot, likeness), Match::Yes(_)))
     }
 
+    /// The constant that the function made at `site` always returns.
+    fn only_result(&mut self, site: Site) -> Option<String> {
+        let at = self.linker.function_at(site)?;
+        let function = self.linker.function(at);
+        let &[exit] = &function.shape().returns[..] else { return None };
+        let Op::Return(result) = function.body().op(exit) else { return None };
+        self.constant(at.into(), *result)?.spelling()
+    }
+
     /// Whether some value that the argument can have looks as the rule says.
     pub fn test(&mut self, site: Site, slot: &Slot, likeness: &Likeness) -> Match {
         let operands = operation(self.linker.op(site)).map(|call| slot.pick(&call)).unwrap_or_default();
@@ -40,6 +49,9 @@ impl Solver<'_, '_> {
             let site = node.cursor.site;
             match self.constant(node.context, site.value).and_then(|constant| constant.spelling()) {
                 Some(text) => descriptions.push(text),
+                None if let Some(result) = self.only_result(site) => {
+                    descriptions.push(format!("returns {result}"))
+                }
                 None if matches!(
                     self.linker.op(site),
                     Op::Param(_) | Op::Phi(_) | Op::Concat(_) | Op::Object(_)

@@ -180,6 +180,10 @@ impl<'p> Solver<'_, 'p> {
         if let Op::Binary(_, one, other) = self.linker.op(hint) {
             return self.is_plain_type(hint.with(*one)) && self.is_plain_type(hint.with(*other));
         }
+        // A container holds only what it is declared to.
+        if let (Op::Index(_, contents), true) = (self.linker.op(hint), self.linker.is_statically_typed()) {
+            return self.is_plain_type(hint.with(*contents));
+        }
         let mut types = self.linker.resolve(hint, Effort::LOCAL);
         if let [Target::Def(class)] = types[..] {
             types = self.linker.lineage(class);

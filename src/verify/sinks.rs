@@ -131,7 +131,11 @@ impl<'p> Solver<'_, 'p> {
                 .collect(),
             Nearby::File => (0..file.functions.len()).map(FunctionId::at).collect(),
         };
-        functions.into_iter().any(|id| !self.places_of(site.function.sibling(id), wanted).is_empty())
+        // A function's own name is a sign too, as `<function>.name`.
+        let own_name = format!("<function>.{}", file.function(site.function.function).name);
+        let mut signs = wanted.iter().flat_map(|Shorthand(sign)| &sign.api);
+        signs.any(|api| api.text.starts_with("<function>") && api.pattern.matches(&own_name))
+            || functions.into_iter().any(|id| !self.places_of(site.function.sibling(id), wanted).is_empty())
     }
 
     /// Whether every path to `site`, or to where its closure is made, passes one of the operations.

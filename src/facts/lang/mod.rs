@@ -51,6 +51,11 @@ pub trait FrontEnd: Sync {
         false
     }
 
+    /// Whether a class can implement an interface without saying so.
+    fn implements_by_shape(&self) -> bool {
+        true
+    }
+
     /// Whether zero and the empty string count as true.
     fn has_truthy_zero(&self) -> bool {
         false

@@ -47,14 +47,8 @@ impl Linker<'_> {
         }
         if may_be_subclass && name != CONSTRUCTOR && matches!(self.op(class), Op::Class(_)) {
             merge(&mut found, self.methods(name, Some(class)));
-            let is_only_declared = |member: &Target| {
-                member
-                    .site()
-                    .and_then(|site| self.function_at(site))
-                    .is_some_and(|it| self.function(it).is_abstract)
-            };
             // An interface that nothing declares to implement is implemented by shape.
-            if !found.is_empty() && found.iter().all(is_only_declared) {
+            if self.program.front_end.implements_by_shape() && self.are_only_declared(&found) {
                 merge(&mut found, self.methods(name, None));
             }
         }

@@ -2,6 +2,7 @@
 //! and it records every read.
 
 mod calls;
+mod contents;
 mod files;
 mod members;
 mod memo;

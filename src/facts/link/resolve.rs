@@ -6,6 +6,7 @@ use super::files::assigned;
 use super::{FunctionRef, Linker, Site, Target, Targets, merge, union};
 use crate::facts::file::ParamKind;
 use crate::facts::ir::{CONSTRUCTOR, Call, Const, Entry, FileId, Op, Operator, Value};
+use crate::facts::last_name;
 
 /// The first name of an API whose origin the linker could not find. A parameter `req` is then `?.req`.
 pub const UNKNOWN: &str = "?";
@@ -82,6 +83,12 @@ impl Linker<'_> {
         matches!(target, Target::Def(site) if self.function_at(site).is_some())
     }
 
+    /// Whether there are some, and all are methods with no body.
+    pub(super) fn are_only_declared(&mut self, members: &[Target]) -> bool {
+        let mut is_abstract = |site| self.function_at(site).is_some_and(|it| self.function(it).is_abstract);
+        !members.is_empty() && members.iter().all(|member| member.site().is_some_and(&mut is_abstract))
+    }
+
     fn evaluate(&mut self, site: Site, op: &Op, effort: Effort) -> Targets {
         match op {
             Op::Const(Const::Text(_)) | Op::Concat(_) => self.api("<text>"),
@@ -98,11 +105,16 @@ impl Linker<'_> {
             }
             Op::Attr(object, name) => {
                 let owners = self.resolve(site.with(*object), effort);
-                self.attribute(&owners, *name, effort)
+                self.attribute(site, &owners, *name, effort)
             }
             Op::Super(this) => {
                 let classes = self.resolve(site.with(*this), Effort::LOCAL);
                 union(classes.iter().filter_map(|class| class.site()), |class| self.bases(class))
+            }
+            Op::Element(collection)
+                if let held @ [_, ..] = &self.declared_contents(site.with(*collection))[..] =>
+            {
+                held.into()
             }
             Op::Index(collection, _) | Op::Element(collection) => {
                 let collections = self.resolve(site.with(*collection), effort);
@@ -171,11 +183,40 @@ impl Linker<'_> {
         found
     }
 
-    fn attribute(&mut self, owners: &[Target], name: Ustr, effort: Effort) -> Targets {
-        let members = self.members_of(owners, name);
+    /// A value of the project's class has that class's members, whichever annotation or library call supplied it.
+    /// The exception is a library's own source, where the class is the API.
+    fn declared_by_class(&mut self, owners: &[Target], name: Ustr) -> Option<Targets> {
+        let (classes, apis): (Targets, Targets) = owners.iter().copied().partition(|it| it.site().is_some());
+        (self.is_statically_typed() && !apis.is_empty()).then_some(())?;
+        let class = self.definition_name(classes.first()?.site()?);
+        let is_the_api = apis.iter().filter_map(|api| api.api()).any(|api| class == last_name(&api));
+        let members = self.members_of(&classes, name);
+        let is_defined = members.iter().any(|it| it.site().is_some()) && !self.are_only_declared(&members);
+        (is_defined && !is_the_api).then_some(members)
+    }
+
+    /// Where a class has both a field and a method of one name, a call means the method, and a read the field.
+    fn tell_field_from_method(&mut self, read: Site, members: &mut Targets) {
+        let (methods, fields): (Targets, Targets) =
+            members.iter().copied().filter(|it| it.site().is_some()).partition(|it| self.is_method(*it));
+        if !methods.is_empty() && !fields.is_empty() && self.is_statically_typed() {
+            let function = self.function(read.function);
+            let calls_it =
+                |user| function.body().op(user).as_call().is_some_and(|it| it.callee == read.value);
+            *members = if function.shape().users(read.value).any(calls_it) { methods } else { fields };
+        }
+    }
+
+    fn attribute(&mut self, site: Site, owners: &[Target], name: Ustr, effort: Effort) -> Targets {
+        let mut members =
+            self.declared_by_class(owners, name).unwrap_or_else(|| self.members_of(owners, name));
+        self.tell_field_from_method(site, &mut members);
         let mut found = self.settle(members, effort);
         if owners.iter().all(is_unknown) {
             merge(&mut found, self.methods_by_name(name));
+        } else if self.are_only_declared(&found) {
+            // Something out of sight implements it, such as a framework's proxy.
+            merge(&mut found, self.api_member(ustr(UNKNOWN), name));
         }
         if found.iter().all(|target| owners.is_empty() && target.site().is_some()) {
             let is_literal = owners
@@ -221,7 +262,7 @@ impl Linker<'_> {
     }
 
     /// What a value is whose declared type is at `hint`.
-    fn instances_of(&mut self, hint: Site) -> Targets {
+    pub(super) fn instances_of(&mut self, hint: Site) -> Targets {
         let types = self.resolve(hint, Effort::LOCAL);
         types
             .into_iter()
@@ -233,6 +274,7 @@ impl Linker<'_> {
     fn result(&mut self, site: Site, call: &Call, effort: Effort) -> Targets {
         let callees = self.resolve(site.with(call.callee), effort);
         union(callees, |callee| match callee {
+            Target::Api(api) if let Some(element) = self.element_taken(site, api, call) => element,
             Target::Api(api) => {
                 let passed = self.program.library.passes_through(api, call);
                 let mut found =
@@ -246,6 +288,12 @@ impl Linker<'_> {
             },
             other => Targets::from_slice(&[other]),
         })
+    }
+
+    fn element_taken(&mut self, site: Site, api: Ustr, call: &Call) -> Option<Targets> {
+        self.is_statically_typed().then_some(())?;
+        let reading = self.program.library.reads_container(api, call).filter(|reading| reading.takes_one)?;
+        Some(self.declared_contents(site.with(reading.container))).filter(|held| !held.is_empty())
     }
 
     fn returned(&mut self, at: FunctionRef) -> Targets {
@@ -288,6 +336,9 @@ impl Linker<'_> {
         if param.kind == ParamKind::Receiver {
             return self.receivers(at);
         }
+        if let Some(elements) = self.contents_given_to(at, index) {
+            return elements;
+        }
         let position = ustr(&format!("${}", index - usize::from(function.receiver().is_some())));
         let registrars = self.registrars(at, effort != Effort::LOCAL);
         let mut found = union(registrars, |api| self.api_member(api, position));
@@ -312,6 +363,17 @@ impl Linker<'_> {
         found
     }
 
+    /// The annotations with which an interface declares a method, such as its route.
+    fn promised_annotations(&mut self, ancestors: &[Target], name: Ustr) -> Targets {
+        let interfaces = ancestors.iter().skip(1).filter_map(|ancestor| ancestor.site());
+        let declarations = union(interfaces, |interface| self.declared_members(interface, name));
+        union(declarations.into_iter().filter_map(Target::site), |site| {
+            let method = self.function_at(site).map(|at| self.function(at)).filter(|it| it.is_abstract);
+            let annotations = method.into_iter().flat_map(|method| &method.annotations);
+            union(annotations, |annotation| self.resolve(site.with(*annotation), Effort::LOCAL))
+        })
+    }
+
     /// The APIs that call a function back: its decorators, the library methods that it overrides, and those that
     /// it is handed to, where it is written or, if `anywhere`, wherever its value goes.
     pub fn registrars(&mut self, at: FunctionRef, anywhere: bool) -> Vec<Ustr> {
@@ -330,6 +392,7 @@ impl Linker<'_> {
                     self.api_member(base, function.name)
                 }),
             );
+            merge(&mut found, self.promised_annotations(&ancestors, function.name));
         }
         let (handed, effort): (Vec<Site>, _) = if anywhere {
             (self.uses(definition).handed.clone(), Effort(1))

@@ -81,7 +81,8 @@ pub fn class(b: &mut Builder, node: Node) -> Value {
     if node.kind() == "enum_declaration" {
         bases.push(b.import(node, "java.lang.Enum"));
     }
-    bases.extend(&annotations);
+    // What an annotation gives a class is `A.<class>.member`, apart from what it means on a method.
+    bases.extend(annotations.iter().map(|annotation| b.attr(node, *annotation, "<class>")));
     let class = b.class(node, node.field_text("name"), bases);
     let owner = Owner { class, annotations: &annotations, is_public: has_modifier(node, "public") };
     class_body(b, node, node.field("body"), owner);
@@ -154,7 +155,7 @@ fn method(b: &mut Builder, node: Node, name: &str, owner: Owner) {
         name: name.into(),
         owner: Some(owner.class),
         annotations: method_annotations(b, node, owner),
-        is_private: !owner.is_public || !has_modifier(node, "public"),
+        is_private: !(owner.is_public && has_modifier(node, "public") && takes_text(node)),
         is_abstract: node.field("body").or(template).is_none(),
     };
     let method = b.function(node, signature, |b| {
@@ -174,6 +175,16 @@ fn method(b: &mut Builder, node: Node, name: &str, owner: Owner) {
         b.statements(node.fields("body").flat_map(Node::children));
     });
     b.member(owner.class, name, method);
+}
+
+/// Whether a caller can give a method text or bytes. Constructors take only settings.
+fn takes_text(method: Node) -> bool {
+    const TEXTS: &[&str] =
+        &["String", "CharSequence", "byte[", "char[", "InputStream", "Reader", "File", "Path"];
+    let is_text = |kind: &str| TEXTS.iter().any(|text| kind.contains(text));
+    let mut params = method.fields("parameters").flat_map(Node::children);
+    method.kind() == "method_declaration"
+        && params.any(|param| is_text(param.field("type").unwrap_or(param).text()))
 }
 
 /// Frameworks treat a `String` result apart from others, so an annotated method that gives one also has
@@ -228,10 +239,8 @@ fn has_annotations(declaration: Node) -> bool {
     written_annotations(declaration).any(|(name, _)| name != "Override")
 }
 
-/// The name that is declared beside a variable which holds a function.
-pub fn functional(variable: &str) -> String {
-    format!("{variable}->")
-}
+/// What is noted of a variable that is declared with one of the JDK's types of function.
+pub const FUNCTIONAL: &str = "functional";
 
 pub fn mark_if_functional(b: &mut Builder, declaration: Node, variable: &str) {
     let name = type_name(declaration);
@@ -240,6 +249,6 @@ pub fn mark_if_functional(b: &mut Builder, declaration: Node, variable: &str) {
         name,
         "Function" | "Consumer" | "Supplier" | "Predicate" | "UnaryOperator" | "Runnable" | "Callable"
     ) {
-        b.declare_member(functional(variable).as_str());
+        b.note(FUNCTIONAL, variable);
     }
 }

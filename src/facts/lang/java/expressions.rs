@@ -1,6 +1,6 @@
 //! Lowers Java's expressions.
 
-use super::classes::{anonymous_class, functional, imported_method, parameters};
+use super::classes::{FUNCTIONAL, anonymous_class, imported_method, parameters};
 use super::statements::switch;
 use super::types::{class_named, declared_type, hint};
 use crate::facts::build::{Builder, Signature, unescape};
@@ -185,11 +185,11 @@ fn call(b: &mut Builder, node: Node) -> Value {
     b.invoke(node, Call { callee, receiver, args, constructs: false })
 }
 
-/// `f.apply(x)` is `f(x)`, where `f` is declared with one of the JDK's types of function.
+/// `f.apply(x)` is `f(x)`, where `f` holds a function.
 fn runs_function(b: &Builder, object: Node, method: &str) -> bool {
     matches!(method, "apply" | "accept" | "get" | "test" | "run" | "call")
         && object.kind() == "identifier"
-        && b.is_declared(functional(object.text()).as_str())
+        && b.is_noted(FUNCTIONAL, object.text())
 }
 
 fn is_class_name(b: &Builder, node: Node, value: Value) -> bool {

@@ -42,6 +42,10 @@ impl FrontEnd for Java {
         true
     }
 
+    fn implements_by_shape(&self) -> bool {
+        false
+    }
+
     fn import(&self, linker: &mut Linker, _: FileId, specifier: &'static str) -> Targets {
         imports::qualified(linker, specifier)
     }
