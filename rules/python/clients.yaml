@@ -18,6 +18,12 @@ aliases:
 meanings:
   keep: ["urllib.request.Request(0|url)", "{requests,httpx}.Request(1|url)", "tornado.httpclient.HTTPRequest(0|url)"]
 
+sources:
+  # What another server answers.
+  - kind: stored
+    families: [deserialization, code, command]
+    api: ["http.Client.{get,post,request}.{content,text,json,read,raw}", urllib.**.urlopen]
+
 guards:
   # An address that was looked up, and is none of the server's own network.
   - families: [ssrf]

@@ -44,6 +44,10 @@ sources:
       - discord.Message.content
       - discord.ext.commands.**.command.${1,2,3}
       - slack_bolt.**.{message,command,event}.$*
+  # What a language model writes follows whatever it was shown.
+  - kind: stored
+    families: [code, command, deserialization]
+    api: ["{openai,anthropic}.**.{completions,responses,messages,ChatCompletion}.create", "litellm.{,a}completion", ollama.**.chat]
   # Whoever can write to the broker chooses a task's arguments. Most are the application's own paths and addresses.
   - kind: message
     families: [command, code, sql, deserialization]

@@ -3,7 +3,7 @@
 use ustr::ustr;
 
 use super::expressions::member_name;
-use super::hints;
+use super::{hints, records};
 use crate::facts::build::{Builder, Signature};
 use crate::facts::file::ParamKind;
 use crate::facts::ir::{ArgKind, Value};
@@ -16,7 +16,9 @@ pub fn definition<'t>(b: &mut Builder, decorated: Node<'t>, class: Option<Value>
     let decorators = decorated.all("decorator").filter_map(Node::first);
     let annotations: Vec<_> = decorators.clone().flat_map(|decorator| annotations(b, decorator)).collect();
     if node.kind() == "class_definition" {
-        return (name, class_definition(b, node, annotations));
+        let class = class_definition(b, node, annotations);
+        records::constructor(b, decorated, class);
+        return (name, class);
     }
     let is_marked = |mark: &str| decorators.clone().any(|decorator| decorator.text().ends_with(mark));
     let signature = Signature {

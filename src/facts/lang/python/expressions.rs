@@ -70,6 +70,12 @@ pub fn lower(b: &mut Builder, node: Node) -> Value {
             let value = b.maybe(node, node.field("value").or(node.first()));
             assign(b, node.field("name").or(node.field("alias")), value)
         }
+        // What a context manager yields is what `with` binds.
+        "yield" if is_in_a_context_manager(node) => {
+            let value = b.maybe(node, node.first());
+            b.emit(node, Op::Return(value));
+            b.null(node)
+        }
         "yield" => {
             let value = b.maybe(node, node.first());
             b.give(node, if node.has("from") { Entry::Spread(value) } else { Entry::Item(value) })
@@ -95,6 +101,12 @@ fn standard_constant(name: &str) -> Option<&'static str> {
         "os.pardir" | "os.path.pardir" => "..",
         _ => return None,
     })
+}
+
+fn is_in_a_context_manager(node: Node) -> bool {
+    let definition = node.ancestors().filter(|outer| outer.kind() == "decorated_definition").last();
+    definition
+        .is_some_and(|it| it.all("decorator").any(|decorator| decorator.text().ends_with("contextmanager")))
 }
 
 fn divides_paths(node: Node) -> bool {

@@ -78,17 +78,20 @@ pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
         return false;
     }
     let manifests = linker.nearest_manifests(at.file, &["pyproject.toml", "setup.py", "setup.cfg"]);
+    let is_shipped = manifests.iter().any(|(folder, _)| *folder == folder_of(path))
+        || join(folder_of(path), "__init__.py").is_some_and(|package| linker.file_at(&package).is_some());
+    is_shipped && stem(path) != "setup" && describe_a_library(&manifests)
+}
+
+/// Many libraries have a command too, and many applications are packaged, so the manifests' other words decide.
+fn describe_a_library(manifests: &[(&str, &str)]) -> bool {
     let says =
         |words: &[&str]| manifests.iter().any(|(_, text)| words.iter().any(|word| text.contains(word)));
     let is_built =
         says(&["[build-system]", "setup(", "[metadata]"]) && !says(&["Private ::", "package-mode = false"]);
-    // Many libraries have a command too, and many applications are packaged.
-    let is_run = says(&["console_scripts", ".scripts]", "scripts=", "gunicorn", "uwsgi", ":: End Users"]);
-    let is_for_developers = says(&[":: Libraries"])
-        || says(&["Audience :: Developers"])
-            && !says(&[":: End Users", ":: System Administrators", ":: Application"]);
-    let is_program = is_run && !is_for_developers;
-    let is_shipped = manifests.iter().any(|(folder, _)| *folder == folder_of(path))
-        || join(folder_of(path), "__init__.py").is_some_and(|package| linker.file_at(&package).is_some());
-    is_built && !is_program && is_shipped && stem(path) != "setup"
+    let is_for_users = says(&[":: End Users", ":: System Administrators", ":: Application"]);
+    let is_run = is_for_users || says(&["console_scripts", ".scripts]", "scripts=", "gunicorn", "uwsgi"]);
+    let is_imported = says(&["Audience :: Developers", "Typing :: Typed", "py.typed"])
+        || manifests.iter().any(|(folder, _)| matches!(stem(folder_of(folder)), "packages" | "libs"));
+    is_built && (!is_run || says(&[":: Libraries"]) || is_imported && !is_for_users)
 }

@@ -5,6 +5,7 @@ mod definitions;
 mod expressions;
 mod hints;
 mod imports;
+mod records;
 mod statements;
 
 use std::sync::LazyLock;
