@@ -12,6 +12,7 @@ use super::subject::Origin;
 use super::{delivery, remember};
 use crate::case::Split;
 use crate::code::Code;
+use crate::digest::Digest;
 use crate::engine::{Action, Key, Outcome, Scope, Step};
 use crate::error::{Error, Result};
 use crate::improve::case::DEFAULT_POPULATION;
@@ -22,11 +23,15 @@ use crate::improve::propose::{proposals, signals};
 use crate::improve::round::Terms;
 use crate::memory::row::{OUTCOMES, envelopes, parse_lines, pin_key, to_lines};
 use crate::memory::{Delivery, Store};
+use crate::unit::Units;
 
 pub const PROPOSALS: &str = "proposals.jsonl";
 pub const SUPPORTED: &str = "memory_proposals.jsonl";
 pub const SIGNALS: &str = "signals.json";
 pub const TERMS: &str = "terms.json";
+
+/// A repository's pins mostly repeat its places, so a unit of many is hardly larger than a unit of one.
+const PINS_A_UNIT: usize = 16;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -85,7 +90,7 @@ impl Action for Propose {
 
     fn run(&self, step: &Step, observed: Observed) -> Result<Outcome> {
         let Observed { in_force, mut guard, gate, deliveries, store, reverted } = observed;
-        let evidence = Evidence::gather(read(&deliveries, store.as_ref())?, &mut guard);
+        let evidence = Evidence::gather(read(&deliveries, store.as_ref(), step.units())?, &mut guard);
         let (withheld, new): (Vec<_>, Vec<_>) = proposals(&evidence, || in_force.rules.infos())
             .into_iter()
             .partition(|it| reverted.withholds(&it.proposal));
@@ -131,7 +136,7 @@ fn observe_store(store: &Store, deliveries: &[String], key: &mut Key) -> Result<
 }
 
 /// A pin at a time, so that the rows are never all in memory.
-fn read(deliveries: &[String], store: Option<&Store>) -> Result<Vec<Reading>> {
+fn read(deliveries: &[String], store: Option<&Store>, units: &dyn Units) -> Result<Vec<Reading>> {
     let mut own = BTreeMap::<_, String>::new();
     for (row, line) in deliveries.iter().flat_map(|text| envelopes(text)) {
         own.entry((row.repo, row.pin)).or_default().extend([line, "\n"]);
@@ -145,8 +150,38 @@ fn read(deliveries: &[String], store: Option<&Store>) -> Result<Vec<Reading>> {
     let contents = store.contents("repos/")?;
     let index = contents.index()?;
     let arrivals = Arrivals::of(&index);
-    store.in_parallel(&contents.sizes.keys().merge(own.keys()).dedup().collect_vec(), |&key| {
+    let reading = |key: &str| {
         let own = own.get(key).map_or("", String::as_str);
         Reading::of(own, key, &contents.rows(key)?, &arrivals).map_err(|cause| store.damaged(cause))
-    })
+    };
+
+    // An object's rows follow from its deliveries, so what it comes to can be cached under them.
+    let deliveries = index.iter().enumerate().flat_map(|(arrival, entry)| {
+        entry.objects.iter().map(move |key| (key, (arrival, &entry.digest, &entry.run)))
+    });
+    let mut deliveries = deliveries.into_group_map();
+    let (mut settled, mut fresh) = (Vec::new(), own.keys().collect_vec());
+    for (key, size) in contents.sizes.iter().filter(|(key, _)| !own.contains_key(*key)) {
+        match deliveries.remove(key) {
+            Some(deliveries) => settled.push((deliveries, key, size)),
+            None => fresh.push(key),
+        }
+    }
+    settled.sort_by_key(|(deliveries, key, _)| (deliveries[0].0, *key));
+    let whole = settled.chunks_exact(PINS_A_UNIT);
+    let groups = whole.clone().chain(whole.remainder().chunks(1)).collect_vec();
+
+    let mut readings = store.in_parallel(&fresh, |key| reading(key))?;
+    readings.extend(store.in_parallel(&groups, |group| {
+        let name = Digest::of(group);
+        let cached = units.load(&[name]).pop().flatten().and_then(|bytes| postcard::from_bytes(&bytes).ok());
+        units.count(usize::from(cached.is_none()), usize::from(cached.is_some()));
+        if let Some(cached) = cached {
+            return Ok(cached);
+        }
+        let merged = group.iter().map(|(_, key, _)| reading(key)).process_results(|it| Reading::merge(it))?;
+        units.store(name, postcard::to_stdvec(&merged).expect("readings are plain data"));
+        Ok(merged)
+    })?);
+    Ok(readings)
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rayon::slice::ParallelSliceMut;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use ustr::Ustr;
 
 use super::guard::{Bar, Guard};
@@ -34,7 +34,7 @@ impl<'a> Arrivals<'a> {
 }
 
 /// What an alert says of its rule. Of several in one function, the greatest speaks for the place.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Says {
     /// It is disputed, or a safe use.
     Nothing,
@@ -47,7 +47,7 @@ pub enum Says {
 }
 
 /// A function of a repository and a family, at whatever pin.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Spot {
     pub repo: Ustr,
     /// `path::function`.
@@ -56,7 +56,7 @@ pub struct Spot {
 }
 
 /// A rule's alert at a spot.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Sighting {
     pub rule: Ustr,
     /// As the row gives it.
@@ -83,15 +83,15 @@ impl Sighting {
 }
 
 /// The last word on whether a spot is disputed.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Ruling {
     pub spot: Spot,
     pub disputed: bool,
     arrival: Arrival,
 }
 
-/// What the rows of one pin come to, before the guard.
-#[derive(Default)]
+/// What the rows of some pins come to, before the guard.
+#[derive(Default, Serialize, Deserialize)]
 pub struct Reading {
     sightings: Vec<Sighting>,
     rulings: Vec<Ruling>,
@@ -183,6 +183,27 @@ impl Reading {
         Ok(reading)
     }
 
+    /// Keeps the last word on each spot. The grouping of the readings makes no difference to the result.
+    pub fn merge(readings: impl IntoIterator<Item = Self>) -> Self {
+        fn order(it: &Sighting) -> impl Ord {
+            (it.rule, &it.spot, it.role, Reverse((it.arrival, it.site_match, it.says)), &it.rows)
+        }
+        let Self { mut sightings, mut rulings, mut labels } = Self::default();
+        for reading in readings {
+            sightings.extend(reading.sightings);
+            rulings.extend(reading.rulings);
+            reading.labels.into_iter().for_each(|(label, count)| *labels.entry(label).or_default() += count);
+        }
+        sightings.par_sort_by(|left, right| order(left).cmp(&order(right)));
+        sightings
+            .dedup_by(|next, kept| (next.rule, &next.spot, next.role) == (kept.rule, &kept.spot, kept.role));
+        rulings.par_sort_by(|left, right| {
+            (&left.spot, right.arrival, right.disputed).cmp(&(&right.spot, left.arrival, left.disputed))
+        });
+        rulings.dedup_by(|next, kept| next.spot == kept.spot);
+        Self { sightings, rulings, labels }
+    }
+
     fn join(&mut self, repo: Ustr, pin: Ustr, rows: &[&Row]) {
         for row in rows {
             let label = (repo, Ustr::from(&row.population), row.split == Split::Holdout);
@@ -234,12 +255,12 @@ impl Reading {
 impl Evidence {
     /// The guard learns from every row before it judges any.
     pub fn gather(readings: Vec<Reading>, guard: &mut Guard) -> Self {
-        let labels = readings.iter().flat_map(|reading| &reading.labels);
-        for ((repo, population, held_out), _) in labels.clone() {
+        let Reading { mut sightings, mut rulings, labels } = Reading::merge(readings);
+        for (repo, population, held_out) in labels.keys() {
             guard.notice(repo, population, if *held_out { Split::Holdout } else { Split::Train });
         }
         let (mut rows, mut excluded, mut barred) = (0, BTreeMap::new(), FxHashSet::default());
-        for ((repo, ..), count) in labels {
+        for ((repo, ..), count) in &labels {
             match guard.bars(repo) {
                 Some(bar) => {
                     *excluded.entry(bar).or_default() += count;
@@ -248,22 +269,8 @@ impl Evidence {
                 None => rows += count,
             }
         }
-
-        let (mut sightings, mut rulings) = (Vec::new(), Vec::new());
-        for reading in readings {
-            sightings.extend(reading.sightings.into_iter().filter(|it| !barred.contains(&it.spot.repo)));
-            rulings.extend(reading.rulings.into_iter().filter(|it| !barred.contains(&it.spot.repo)));
-        }
-        fn order(it: &Sighting) -> impl Ord {
-            (it.rule, &it.spot, it.role, Reverse((it.arrival, it.site_match, it.says)), &it.rows)
-        }
-        sightings.par_sort_unstable_by(|left, right| order(left).cmp(&order(right)));
-        sightings
-            .dedup_by(|next, kept| (next.rule, &next.spot, next.role) == (kept.rule, &kept.spot, kept.role));
-        rulings.par_sort_unstable_by(|left: &Ruling, right| {
-            (&left.spot, right.arrival, right.disputed).cmp(&(&right.spot, left.arrival, left.disputed))
-        });
-        rulings.dedup_by(|next, kept| next.spot == kept.spot);
+        sightings.retain(|it| !barred.contains(&it.spot.repo));
+        rulings.retain(|it| !barred.contains(&it.spot.repo));
         Self { sightings, rulings, rows, excluded }
     }
 }

@@ -211,6 +211,21 @@ fn propose_reruns_when_the_evidence_changes_and_only_then() {
 }
 
 #[test]
+fn a_long_history_is_read_once_and_gives_what_reading_it_afresh_does() {
+    let at_pin = |pin: usize, verdict| judged("shop", "h", json!({"pin": pin.to_string(), "final": verdict}));
+    let store = store_of(&[two_rejected(), (0..40).flat_map(|pin| at_pin(pin, "agreed")).collect()]);
+    assert_eq!(fired(&store), "");
+    for pin in [40, 3] {
+        store.ingest(&at_pin(pin, "rejected"));
+        let units = store.run("build --json").exits(0).node("propose")["units"].take();
+        assert!(units["computed"] == 1 && units["reused"].as_u64() > Some(1), "{units}");
+        let incremental = store.propose();
+        store.run("build --force").exits(0);
+        assert_eq!((incremental.len(), store.propose()), (1, incremental));
+    }
+}
+
+#[test]
 fn a_reverted_edit_stays_away_until_there_is_more_evidence() {
     let store = store_of(&[noisy(), rejected("wiki", "f")]);
     let proposal = store.propose().remove(0);
