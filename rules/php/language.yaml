@@ -114,3 +114,5 @@ guards:
     api:
       - filter_var.FILTER_VALIDATE_IP
       - "{ip2long,inet_pton}"
+  - families: [ssrf, sql, command, xss]
+    api: [filter_var.FILTER_FLAG_NO_PRIV_RANGE]

@@ -81,17 +81,31 @@ rules:
     family: code
     cwe: 470
     severity: high
-    message: Untrusted input chooses the method that is called, or the class that is used.
+    message: Untrusted input chooses the method that is called.
     advice: Look the name up in a fixed list.
     sinks:
-      - api: ["~.{send,__send__,public_send,try}(0.<text>)", "~.const_get(0)", "~.{constantize,safe_constantize}(this)"]
-        unless: {0: ".*[_=?].?"}
+      - api: ["~.{send,__send__,public_send,try}(0.<text>)"]
+        unless: {0: '_\w*[=?]?|\w+_|[=?]'}
         trusts_callers: true
     bad:
       - order.send(params[:action_name])
-      - params[:type].constantize.new
     good:
       - order.send(params[:event]) if %w[ship cancel].include?(params[:event])
+
+  - id: ruby.code.constant
+    family: code
+    cwe: 470
+    severity: medium
+    status: shadow
+    message: Untrusted input chooses the class that is used.
+    advice: Look the name up in a fixed list.
+    sinks:
+      - api: ["~.const_get(0)", "~.{constantize,safe_constantize}(this)"]
+        trusts_callers: true
+    bad:
+      - params[:type].constantize.new
+    good:
+      - params[:type].constantize.new if %w[Order Refund].include?(params[:type])
 
   - id: ruby.path.files
     family: path

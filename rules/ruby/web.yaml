@@ -40,11 +40,11 @@ sources:
 
 sanitisers:
   - api:
-      # A model's column may be called `params`, the server signs these cookies, and it names an upload's copy.
+      # A model's column may be called `params`, the server signs these cookies, and it names uploads and routes.
       - ActiveRecord.Base.{params,cookies}
       - ~.cookies.**.{signed,encrypted}
       - ~.{tempfile,controller_name,action_name}
-      - ~.self.params.path
+      - ~.self.params.{path,controller,action}
   - families: [path]
     api: [~.original_filename]
   - families: [xss]

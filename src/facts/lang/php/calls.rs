@@ -10,6 +10,9 @@ use crate::facts::build::Builder;
 use crate::facts::ir::{Arg, ArgKind, CONSTRUCTOR, Call, Entry, Op, Operator, Value};
 use crate::facts::tree::Node;
 
+/// The flag that matters more than the filter that it is given with.
+const PUBLIC_ONLY: &str = "FILTER_FLAG_NO_PRIV_RANGE";
+
 pub fn arguments(b: &mut Builder, list: Option<Node>) -> Vec<Arg> {
     let lower = |argument: Node| {
         let written = argument.children().last()?;
@@ -141,7 +144,8 @@ fn built_in(b: &mut Builder, node: Node, name: &str, callee: Value, args: &[Arg]
             b.attr(node, parts, part.as_str())
         }
         ("filter_var", [filter, ..]) => {
-            let filter = constant_name(b, filter.value)?;
+            let refuses_private = node.text().contains(PUBLIC_ONLY);
+            let filter = if refuses_private { ustr(PUBLIC_ONLY) } else { constant_name(b, filter.value)? };
             b.call_method(node, callee, &filter, [first.value])
         }
         ("curl_setopt", [option, value]) => {

@@ -43,8 +43,11 @@ pub fn function(b: &mut Builder, node: Node, name: &str, owner: Option<Value>) -
     })
 }
 
-/// A variable that is declared only within a controller.
-const IN_CONTROLLER: &str = "<controller>";
+/// What is noted within a controller's body.
+const IN_CONTROLLER: &str = "in a controller";
+
+/// What is noted of the name of each method of the class being lowered.
+const IS_METHOD: &str = "is a method";
 
 /// Frameworks route to a controller's public methods. One that the class calls itself is a helper.
 fn is_action(b: &Builder, method: Node) -> bool {
@@ -53,7 +56,7 @@ fn is_action(b: &Builder, method: Node) -> bool {
         let class = method.ancestors().last().map_or("", Node::text);
         class.contains(&format!("$this->{name}("))
     };
-    b.is_declared(IN_CONTROLLER) && !name.starts_with('_') && !method.has("static_modifier") && !is_called()
+    b.is_noted(IN_CONTROLLER, "") && !name.starts_with('_') && !method.has("static_modifier") && !is_called()
 }
 
 fn parameter(b: &mut Builder, node: Node, doc: Doc, is_routed: bool) {
@@ -100,7 +103,7 @@ fn attributes(b: &mut Builder, node: Node) -> Vec<Value> {
 
 /// A property that has the name of one of its class's methods goes by `$name`, to keep the two apart.
 pub fn property_name<'n>(b: &Builder, name: &'n str) -> &'n str {
-    b.abbreviations.get(&ustr(&format!("${name}"))).map_or(name, |apart| apart.as_str())
+    if b.is_noted(IS_METHOD, name) { ustr(&format!("${name}")).as_str() } else { name }
 }
 
 pub fn class(b: &mut Builder, node: Node) -> Value {
@@ -111,23 +114,18 @@ pub fn class(b: &mut Builder, node: Node) -> Value {
     let mut bases: Vec<_> = written.map(|base| names::class(b, base, base.text())).collect();
     bases.extend((node.kind() == "enum_declaration").then(|| b.import(node, "UnitEnum")));
     let class = b.class(node, name, bases);
-    let outside = b.abbreviations.clone();
-    for method in members.clone().filter(|member| member.kind() == "method_declaration") {
-        let apart = ustr(&format!("${}", method.field_text("name")));
-        b.abbreviations.insert(apart, apart);
-    }
     b.scope(|b| {
         b.bind(OWN_CLASS, class);
+        members.clone().filter_map(|member| member.field("name")).for_each(|name| b.note(IS_METHOD, name.text()));
         let parent = node.find("base_clause").map_or("", Node::text);
         if [name, parent].iter().any(|name| name.ends_with("Controller")) && !node.has("abstract_modifier") {
-            b.bind(IN_CONTROLLER, class);
+            b.note(IN_CONTROLLER, "");
         }
         for (written, name) in Doc::of(node).tags("property") {
             property(b, node, class, name, None, Some(written));
         }
         members.for_each(|member| self::member(b, member, class, name));
     });
-    b.abbreviations = outside;
     class
 }
 

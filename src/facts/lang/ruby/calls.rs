@@ -2,8 +2,8 @@
 
 use ustr::ustr;
 
-use super::definitions::{self, BLOCK, method_name};
-use super::expressions::{append, assign, is_pattern, matches};
+use super::definitions::{self, BLOCK, HOLDS_BLOCK, method_name};
+use super::expressions::{HOLDS_TEXT, append, assign, is_pattern, matches};
 use super::imports::specifier;
 use super::literals::{entry, spelt};
 use super::{control, parts};
@@ -73,7 +73,7 @@ fn on_receiver(b: &mut Builder, node: Node, receiver: Node, object: Value, name:
     let first = node.field("arguments").and_then(Node::first);
     let is_callable = matches!(b.op(object), Op::Function(_))
         || is_pattern(Some(receiver))
-        || b.is_declared(&*definitions::holds_block(receiver.text()));
+        || b.is_noted(HOLDS_BLOCK, receiver.text());
     Some(match name {
         "new" => {
             let args = arguments(b, node, None);
@@ -102,7 +102,7 @@ fn on_receiver(b: &mut Builder, node: Node, receiver: Node, object: Value, name:
             matches(b, node, text, pattern)
         }
         "concat"
-            if receiver.kind() == "identifier" && b.is_declared(&*format!("<text>{}", receiver.text())) =>
+            if receiver.kind() == "identifier" && b.is_noted(HOLDS_TEXT, receiver.text()) =>
         {
             let more = b.expression(first?);
             append(b, node, Some(receiver), object, more)

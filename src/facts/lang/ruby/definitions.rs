@@ -20,10 +20,8 @@ pub fn method_name(written: &str) -> &str {
     if written == "initialize" { CONSTRUCTOR } else { written }
 }
 
-/// A variable that is declared beside a `&block` parameter.
-pub fn holds_block(variable: &str) -> String {
-    format!("&{variable}")
-}
+/// What is noted of a `&block` parameter.
+pub const HOLDS_BLOCK: &str = "holds a block";
 
 /// Binds a constant under its full name, which it gives, and under its last name, by which files mention it.
 pub fn constant(b: &mut Builder, written: Node, value: Value) -> String {
@@ -81,7 +79,7 @@ fn set_privacy(b: &mut Builder, node: Node, is_private: bool) -> Value {
 }
 
 /// A method of the class being lowered. `lower` declares the other parameters, and gives the result.
-fn define(b: &mut Builder, node: Node, name: &str, lower: impl FnOnce(&mut Builder) -> Value) -> Value {
+pub fn define(b: &mut Builder, node: Node, name: &str, lower: impl FnOnce(&mut Builder) -> Value) -> Value {
     let (owner, name) = (open_class(b, node), method_name(name));
     let privacy = b.is_local(IS_PRIVATE).then(|| b.read(node, IS_PRIVATE));
     let is_private = privacy.is_some_and(|flag| *b.op(flag) == Op::Const(Const::Bool(true)));
@@ -139,7 +137,10 @@ fn parameters(b: &mut Builder, function: Node) {
         let value = b.param(param, if param.kind() == "block_parameter" { BLOCK } else { name }, kind);
         default.into_iter().for_each(|default| b.default_value(default));
         match param.kind() {
-            "block_parameter" => [name, &holds_block(name)].into_iter().for_each(|name| b.bind(name, value)),
+            "block_parameter" => {
+                b.bind(name, value);
+                b.note(HOLDS_BLOCK, name);
+            }
             "destructured_parameter" => assign(b, Some(param), value),
             _ => {}
         }

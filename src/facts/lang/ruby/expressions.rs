@@ -82,13 +82,13 @@ fn constant(b: &mut Builder, node: Node) -> Value {
     b.attr(node, owner, node.field_text("name"))
 }
 
-/// A key is not a method, so only one in capitals, as those of an environment are, becomes part of an API's name.
+/// A key is not a method, so only those that a server sets, as in an environment, become part of an API's name.
 fn element(b: &mut Builder, node: Node) -> Value {
     let object = b.field(node, "object");
     let keys: Vec<_> = parts(node).skip(1).map(|key| lower(b, key)).collect();
     match keys[..] {
         [key] => match b.op(key) {
-            Op::Const(Const::Text(name)) if is_value(name) => b.index(node, object, key),
+            Op::Const(Const::Text(name)) if is_value(name) || matches!(&**name, "controller" | "action" | "tempfile") => b.index(node, object, key),
             Op::Const(Const::Regex { .. }) => b.call_method(node, object, "slice", keys),
             _ if node.has("range") => b.call_method(node, object, "slice", keys),
             _ => b.emit(node, Op::Index(object, key)),
@@ -145,17 +145,15 @@ fn is_text(b: &Builder, value: Value) -> bool {
     }
 }
 
-/// A variable that is declared beside one that has been given a string.
-fn holds_text(variable: &str) -> String {
-    format!("<text>{variable}")
-}
+/// What is noted of a variable that has been given a string.
+pub const HOLDS_TEXT: &str = "holds text";
 
 /// `<<`. Strings are values here, so adding to one assigns its variable anew.
 pub fn append(b: &mut Builder, node: Node, written: Option<Node>, to: Value, more: Value) -> Value {
     let is_chain = |link: &Node| link.kind() == "binary" && link.field_text("operator") == "<<";
     let target = std::iter::successors(written, |link| link.field("left").filter(|_| is_chain(link))).last();
     let is_marked =
-        target.is_some_and(|it| it.kind() == "identifier" && b.is_declared(&*holds_text(it.text())));
+        target.is_some_and(|it| it.kind() == "identifier" && b.is_noted(HOLDS_TEXT, it.text()));
     if !is_marked && !is_text(b, to) {
         return b.call_method(node, to, "<<", [more]);
     }
@@ -171,7 +169,7 @@ pub fn assign(b: &mut Builder, target: Option<Node>, value: Value) {
         "identifier" => {
             assign_local(b, target, target.text(), value);
             if is_text(b, value) {
-                b.bind(&*holds_text(target.text()), value);
+                b.note(HOLDS_TEXT, target.text());
             }
         }
         "global_variable" => b.assign(target, target.name(), value),

@@ -6,7 +6,9 @@ mod definitions;
 mod expressions;
 mod imports;
 mod literals;
+mod templates;
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use ustr::Ustr;
@@ -26,8 +28,15 @@ impl FrontEnd for Ruby {
         &GRAMMAR
     }
 
+    fn code<'t>(&self, syntax: Syntax, text: &'t str) -> Cow<'t, str> {
+        if syntax == Syntax::Erb { templates::code(text).into() } else { text.into() }
+    }
+
     /// The top level is the body of a nameless class, whose locals no other file sees.
     fn file(&self, b: &mut Builder, root: Node) {
+        if templates::is_one(root) {
+            return templates::lower(b, root);
+        }
         let main = b.class(root, "", Vec::new());
         b.scope(|b| {
             b.bind(THIS, main);
@@ -47,8 +56,11 @@ impl FrontEnd for Ruby {
         true
     }
 
-    fn import(&self, linker: &mut Linker, _: FileId, specifier: &'static str) -> Targets {
-        imports::constant(linker, specifier)
+    fn import(&self, linker: &mut Linker, from: FileId, specifier: &'static str) -> Targets {
+        match specifier {
+            templates::CONTROLLER => imports::constant(linker, &templates::controller(linker.path(from))),
+            _ => imports::constant(linker, specifier),
+        }
     }
 
     fn global(&self, linker: &mut Linker, _: FileId, name: Ustr) -> Targets {
