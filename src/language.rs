@@ -42,6 +42,8 @@ pub enum Syntax {
     Php,
     Go,
     Ruby,
+    /// A template with Ruby in its tags.
+    Erb,
     C,
 }
 
@@ -53,9 +55,10 @@ impl Syntax {
             "ts" | "mts" | "cts" => Self::TypeScript,
             "tsx" => Self::Tsx,
             "java" => Self::Java,
-            "php" | "phtml" => Self::Php,
+            "php" | "phtml" | "inc" => Self::Php,
             "go" => Self::Go,
-            "rb" => Self::Ruby,
+            "rb" | "rake" | "ru" => Self::Ruby,
+            "erb" => Self::Erb,
             "c" | "h" => Self::C,
             _ => return None,
         })
@@ -80,7 +83,7 @@ impl Syntax {
             Self::Java => Language::Java,
             Self::Php => Language::Php,
             Self::Go => Language::Go,
-            Self::Ruby => Language::Ruby,
+            Self::Ruby | Self::Erb => Language::Ruby,
             Self::C => Language::C,
         }
     }

@@ -28,7 +28,7 @@ fn grammar(syntax: Syntax) -> tree_sitter::Language {
         Syntax::Java => tree_sitter_java::LANGUAGE,
         Syntax::Php => tree_sitter_php::LANGUAGE_PHP,
         Syntax::Go => tree_sitter_go::LANGUAGE,
-        Syntax::Ruby => tree_sitter_ruby::LANGUAGE,
+        Syntax::Ruby | Syntax::Erb => tree_sitter_ruby::LANGUAGE,
         Syntax::C => tree_sitter_c::LANGUAGE,
     }
     .into()

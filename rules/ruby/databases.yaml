@@ -35,8 +35,10 @@ rules:
     family: sql
     sinks:
       # A map of conditions is bound, and so is all of a list but its first element.
-      - api: ["~.{where,rewhere,not,having,find_by,find_by!,delete_by,destroy_by,delete_all,update_all,exclude}(0.<text>|0.0)"]
+      - api: &conditions ["~.{where,rewhere,not,having,find_by,find_by!,delete_by,destroy_by,delete_all,update_all,exclude}(0.<text>|0.0)"]
         unless: {0: '.*\.(permit|permit!|slice|to_h|to_unsafe_h|merge|symbolize_keys|declared)'}
+      - api: *conditions
+        when: {0: '.*[ =].*'}
       - ~.update_all(1.<text>)
       - ~.{order,reorder,group,joins,from,lock,reselect,pluck,calculate}(0.<text>)
       - ActiveRecord.Base.**.{select,sum,average,maximum,minimum}(0.<text>)

@@ -41,7 +41,8 @@ fn lower(syntax: Syntax, bytes: &[u8], include_all: bool) -> Result<(Summary, Fi
         return Err(reason);
     }
     let front_end = lang::of(syntax.language()).ok_or(SkipReason::NoFrontEnd)?;
-    let tree = Tree::parse(front_end.grammar(syntax, text.as_str()), text.as_str())?;
+    let code = front_end.code(syntax, text.as_str());
+    let tree = Tree::parse(front_end.grammar(syntax, &code), &code)?;
     let mut builder = Builder::new(front_end, tree.root());
     let stack = (tree.depth + 8) * STACK_PER_LEVEL;
     stacker::maybe_grow(stack, stack, || front_end.file(&mut builder, tree.root()));

@@ -8,6 +8,8 @@ mod php;
 mod python;
 mod ruby;
 
+use std::borrow::Cow;
+
 use ustr::Ustr;
 
 use super::build::Builder;
@@ -32,6 +34,11 @@ pub fn of(language: Language) -> Option<&'static dyn FrontEnd> {
 /// In what the resolving methods return, a [`Target::Def`] may be any value: the linker follows it further.
 pub trait FrontEnd: Sync {
     fn grammar(&self, syntax: Syntax, text: &str) -> &'static Grammar;
+
+    /// What the grammar reads. Of a template, that is its code, with each byte where it was.
+    fn code<'t>(&self, _syntax: Syntax, text: &'t str) -> Cow<'t, str> {
+        text.into()
+    }
 
     fn file(&self, b: &mut Builder, root: Node) {
         b.statements(root.children());

@@ -116,7 +116,10 @@ pub fn class(b: &mut Builder, node: Node) -> Value {
     let class = b.class(node, name, bases);
     b.scope(|b| {
         b.bind(OWN_CLASS, class);
-        members.clone().filter_map(|member| member.field("name")).for_each(|name| b.note(IS_METHOD, name.text()));
+        members
+            .clone()
+            .filter_map(|member| member.field("name"))
+            .for_each(|name| b.note(IS_METHOD, name.text()));
         let parent = node.find("base_clause").map_or("", Node::text);
         if [name, parent].iter().any(|name| name.ends_with("Controller")) && !node.has("abstract_modifier") {
             b.note(IN_CONTROLLER, "");

@@ -101,9 +101,7 @@ fn on_receiver(b: &mut Builder, node: Node, receiver: Node, object: Value, name:
             let (text, pattern) = if is_pattern(Some(receiver)) { (other, object) } else { (object, other) };
             matches(b, node, text, pattern)
         }
-        "concat"
-            if receiver.kind() == "identifier" && b.is_noted(HOLDS_TEXT, receiver.text()) =>
-        {
+        "concat" if receiver.kind() == "identifier" && b.is_noted(HOLDS_TEXT, receiver.text()) => {
             let more = b.expression(first?);
             append(b, node, Some(receiver), object, more)
         }

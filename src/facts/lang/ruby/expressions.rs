@@ -88,7 +88,11 @@ fn element(b: &mut Builder, node: Node) -> Value {
     let keys: Vec<_> = parts(node).skip(1).map(|key| lower(b, key)).collect();
     match keys[..] {
         [key] => match b.op(key) {
-            Op::Const(Const::Text(name)) if is_value(name) || matches!(&**name, "controller" | "action" | "tempfile") => b.index(node, object, key),
+            Op::Const(Const::Text(name))
+                if is_value(name) || matches!(&**name, "controller" | "action" | "tempfile") =>
+            {
+                b.index(node, object, key)
+            }
             Op::Const(Const::Regex { .. }) => b.call_method(node, object, "slice", keys),
             _ if node.has("range") => b.call_method(node, object, "slice", keys),
             _ => b.emit(node, Op::Index(object, key)),
@@ -152,8 +156,7 @@ pub const HOLDS_TEXT: &str = "holds text";
 pub fn append(b: &mut Builder, node: Node, written: Option<Node>, to: Value, more: Value) -> Value {
     let is_chain = |link: &Node| link.kind() == "binary" && link.field_text("operator") == "<<";
     let target = std::iter::successors(written, |link| link.field("left").filter(|_| is_chain(link))).last();
-    let is_marked =
-        target.is_some_and(|it| it.kind() == "identifier" && b.is_noted(HOLDS_TEXT, it.text()));
+    let is_marked = target.is_some_and(|it| it.kind() == "identifier" && b.is_noted(HOLDS_TEXT, it.text()));
     if !is_marked && !is_text(b, to) {
         return b.call_method(node, to, "<<", [more]);
     }

@@ -17,7 +17,8 @@ const ENDING: &str = "\n;;;";
 
 /// The code in a template's tags, each byte in its place. `<%==` becomes a call of `raw`.
 pub fn code(template: &str) -> String {
-    let blank = |text: &str| text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect::<String>();
+    let blank =
+        |text: &str| text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect::<String>();
     let (mut code, mut rest) = (String::with_capacity(template.len()), template);
     while let Some((page, tag)) = rest.split_once("<%") {
         let (inside, after) = tag.split_once("%>").unwrap_or((tag, ""));
