@@ -46,6 +46,8 @@ pub trait Library: Send + Sync {
     fn reads_container(&self, api: Ustr, call: &Call) -> Option<Reading>;
     /// Whether anything is known of `api`.
     fn describes(&self, api: Ustr) -> bool;
+    /// Whether `api` is an object on which the program keeps things of its own.
+    fn is_shared(&self, api: Ustr) -> bool;
     /// Whether some library has a method of this name.
     fn has_method(&self, name: Ustr) -> bool;
 }

@@ -57,6 +57,8 @@ pub struct Book {
     table: Table<Fact>,
     identity: Digest,
     pub has_custom_facts: bool,
+    /// The last names of the shared objects, which rule out nearly every API without a look-up.
+    shared_names: Vec<Ustr>,
     by_api: DashMap<Ustr, SmallVec<[u32; 4]>, FxBuildHasher>,
     by_name: DashMap<Ustr, Topics, FxBuildHasher>,
 }
@@ -99,7 +101,9 @@ impl Book {
                 }
             }
         }
+        let shared = entries.iter().filter(|(_, fact)| fact.is_shared());
         Self {
+            shared_names: shared.flat_map(|(pattern, _)| pattern.names_from_end(0)).copied().collect(),
             table: Table::new(entries),
             identity,
             has_custom_facts,
@@ -150,6 +154,10 @@ impl Book {
 }
 
 impl Fact {
+    fn is_shared(&self) -> bool {
+        matches!(self.says, Says::Meaning(Meaning::Shared))
+    }
+
     /// What its meaning comes to for `call`. By default the operands are the receiver and then the arguments.
     pub fn apply(&self, call: &Call) -> Option<Applied> {
         let Says::Meaning(meaning) = self.says else { return None };
@@ -209,6 +217,11 @@ impl Library for Book {
 
     fn describes(&self, api: Ustr) -> bool {
         self.facts(&[api]).iter().any(|fact| !fact.is_custom)
+    }
+
+    fn is_shared(&self, api: Ustr) -> bool {
+        self.shared_names.iter().any(|name| api.ends_with(name.as_str()))
+            && self.facts(&[api]).iter().any(|fact| fact.is_shared())
     }
 
     fn has_method(&self, name: Ustr) -> bool {

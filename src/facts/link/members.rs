@@ -13,7 +13,7 @@ impl Linker<'_> {
     /// The definitions of `name` on any of `owners`. [`Self::settle`] follows them.
     pub fn members_of(&mut self, owners: &[Target], name: Ustr) -> Targets {
         union(owners, |owner| match *owner {
-            Target::Api(api) => self.api_member(api, name),
+            Target::Api(api) if !self.program.library.is_shared(api) => self.api_member(api, name),
             owner => self
                 .memoised(&self.program.memos.members, (owner, name), 1, |linker| linker.member(owner, name)),
         })
@@ -23,6 +23,7 @@ impl Linker<'_> {
         let (class, may_be_subclass) = match owner {
             Target::Def(class) => (class, false),
             Target::Instance { class, exact } => (class, !exact),
+            Target::Api(shared) => return self.kept_on(shared, name),
             _ => return self.module_member(owner, name),
         };
         if name == "prototype" {
@@ -62,6 +63,16 @@ impl Linker<'_> {
         found
     }
 
+    /// A member of a library's shared object, and what any file stores there.
+    fn kept_on(&mut self, shared: Ustr, name: Ustr) -> Targets {
+        let mut found = self.api_member(shared, name);
+        for file in self.files_near(Role::Store.key(&name), |_| Vec::new()) {
+            let stores = self.stores(file, name, |owner| *owner == Target::Api(shared));
+            merge(&mut found, stores);
+        }
+        found
+    }
+
     fn module_member(&mut self, module: Target, name: Ustr) -> Targets {
         let mut found = Targets::new();
         if let Target::Module(file) = module {
@@ -95,11 +106,7 @@ impl Linker<'_> {
     /// What a class or object declares under `name`, and what its own file stores there.
     fn own_members(&mut self, owner: Site, name: Ustr) -> Targets {
         let mut found = self.declared_members(owner, name);
-        for store in self.stores(owner, name) {
-            if let Op::SetAttr(_, _, value) = self.op(store) {
-                merge(&mut found, [Target::Def(store.with(*value))]);
-            }
-        }
+        merge(&mut found, self.stores(owner.function.file, name, |target| target.site() == Some(owner)));
         merge(&mut found, self.program.front_end.outlying_members(self, owner, name));
         found
     }
@@ -127,14 +134,16 @@ impl Linker<'_> {
         }
     }
 
-    fn stores(&mut self, owner: Site, name: Ustr) -> Vec<Site> {
+    /// The values that `file` stores under `name`, on the objects that `is_owner`.
+    fn stores(&mut self, file: FileId, name: Ustr, is_owner: impl Fn(&Target) -> bool) -> Targets {
         let is_store = |_: &_, op: &Op| matches!(op, Op::SetAttr(_, field, _) if *field == name);
-        let mut stores = self.sites_with(owner.function.file, Role::Store.key(&name), is_store);
-        stores.retain(|store| {
-            let Op::SetAttr(object, ..) = self.op(*store) else { return false };
-            self.resolve(store.with(*object), Effort::LOCAL).iter().any(|target| target.site() == Some(owner))
-        });
-        stores
+        let stores = self.sites_with(file, Role::Store.key(&name), is_store);
+        let stored = |store: Site| {
+            let Op::SetAttr(object, _, value) = self.op(store) else { return None };
+            let owners = self.resolve(store.with(*object), Effort::LOCAL);
+            owners.iter().any(&is_owner).then_some(Target::Def(store.with(*value)))
+        };
+        stores.into_iter().filter_map(stored).collect()
     }
 
     pub(super) fn bases(&mut self, class: Site) -> Targets {

@@ -6,7 +6,7 @@ use super::stack::Stack;
 use super::{Cursor, Leaf, Slicer, Via};
 use crate::facts::file::ParamKind;
 use crate::facts::ir::Op;
-use crate::facts::link::{Effort, Passing, Site};
+use crate::facts::link::{Effort, FunctionRef, Passing, Site};
 use crate::facts::path::{Path, Step};
 use crate::rules::Meaning;
 use crate::rules::format::SourceKind;
@@ -18,6 +18,9 @@ impl Slicer<'_, '_, '_> {
         let is_receiver = function.params[index].kind == ParamKind::Receiver;
         let position = index.saturating_sub(function.receiver().iter().count());
         match self.stacks.frame_of(cursor.stack, at) {
+            Some(frame) if is_receiver && self.is_property(frame.call, at) => {
+                self.field_of_any_instance(cursor)
+            }
             Some(frame) if !frame.is_callback => {
                 self.argument(cursor, index, frame.call, frame.below);
                 if frame.call.function == at {
@@ -30,6 +33,13 @@ impl Slicer<'_, '_, '_> {
             Some(frame) => self.callback_input(frame.call, position, cursor.path, frame.below),
             None => self.any_caller(cursor, index, position),
         }
+    }
+
+    /// A property is lowered as a call of its very definition, which stands for a read on any instance.
+    fn is_property(&mut self, call: Site, function: FunctionRef) -> bool {
+        let linker = &mut self.solver.linker;
+        linker.function(function).owner.is_some()
+            && linker.call(call).is_some_and(|it| call.with(it.callee) == linker.definition_of(function))
     }
 
     fn is_source(&mut self, param: Site, position: usize) -> bool {
