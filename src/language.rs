@@ -49,7 +49,7 @@ pub enum Syntax {
 
 impl Syntax {
     pub fn of_path(path: &str) -> Option<Self> {
-        Some(match path.rsplit_once('.')?.1 {
+        Some(match path.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
             "py" | "pyw" => Self::Python,
             "js" | "jsx" | "mjs" | "cjs" => Self::JavaScript,
             "ts" | "mts" | "cts" => Self::TypeScript,

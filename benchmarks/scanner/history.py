@@ -34,7 +34,8 @@ def build(folder: Path, commit: str) -> Timed:
 
 def compare(name: str, warm: list[Timed], cold: list[Timed]) -> None:
     fast, slow = median(warm), median(cold)
-    print(f"{name:24}{fast}  cold {slow.seconds:.3f} s  {slow.seconds / fast.seconds:.1f} times as fast", flush=True)
+    ratios = f"{slow.seconds / fast.seconds:.1f} times as fast, {slow.cpu_seconds / fast.cpu_seconds:.1f} by CPU time"
+    print(f"{name:24}{fast}  cold{slow}  {ratios}", flush=True)
 
 
 def pin_changes(repository: Path, commits: list[str], check_every: int, scratch: Path) -> None:
@@ -87,14 +88,15 @@ def main() -> None:
     parser.add_argument("repository", type=lambda path: Path(path).resolve())
     parser.add_argument("commit", help="the last of the commits")
     parser.add_argument("--commits", type=int, default=50)
-    parser.add_argument("--check-every", type=int, default=1, help="build cold at only every Nth commit")
+    parser.add_argument("--check-every", type=int, default=1, help="build cold at only every Nth commit; 0 leaves pins out")
     parser.add_argument("--jobs", type=int, default=5, help="how many CI jobs to play")
     options = parser.parse_args()
 
     listing = ["rev-list", "--first-parent", "--reverse", f"--max-count={options.commits + 1}", options.commit]
     commits = git(options.repository, *listing).split()
     with tempfile.TemporaryDirectory() as scratch:
-        pin_changes(options.repository, commits, options.check_every, Path(scratch))
+        if options.check_every:
+            pin_changes(options.repository, commits, options.check_every, Path(scratch))
         if options.jobs:
             scans(options.repository, commits[-options.jobs - 1 :], Path(scratch))
 

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -70,9 +71,9 @@ impl Action for Report {
                 None => whole.absorb(&observed.case.id, observed.report(step)?),
             }
         }
-        for format in self.formats.iter().filter(|format| **format != Format::Json).chain([&Format::Json]) {
-            step.write(format.file_name(), whole.render(*format))?;
-        }
+        let formats =
+            self.formats.par_iter().filter(|format| **format != Format::Json).chain(&[Format::Json]);
+        formats.try_for_each(|format| step.write(format.file_name(), whole.render(*format)))?;
         if self.formats.contains(&Format::Sarif) {
             report::sarif_cuts(&whole).iter().for_each(|cut| step.warn(cut));
         }

@@ -49,12 +49,12 @@ fn write_finding(report: &Report, alike: &[Finding], out: &mut dyn Write) -> io:
     let (label, rule, message) = (label(finding), Printable(&finding.rule), Printable(&finding.message));
     writeln!(out, "{colour}{label}[{rule}]{colour:#}{BOLD}: {message}{BOLD:#}")?;
     let (path, Place { line, column, .. }) = (Printable(&finding.place.path), &finding.place);
-    let case = finding.case.as_ref().map(|case| format!(" of {}", Printable(case))).unwrap_or_default();
-    writeln!(
-        out,
-        "{gutter}{FRAME}-->{FRAME:#} {path}:{line}:{column} in {}{case}",
-        Printable(&finding.function)
-    )?;
+    // An imported result may have no column and no function.
+    let column = if *column == 0 { String::new() } else { format!(":{column}") };
+    let within = [("in", finding.function.as_str()), ("of", finding.case.as_deref().unwrap_or_default())];
+    let within = within.iter().filter(|(_, name)| !name.is_empty());
+    let within = within.map(|(word, name)| format!(" {word} {}", Printable(name))).join("");
+    writeln!(out, "{gutter}{FRAME}-->{FRAME:#} {path}:{line}{column}{within}")?;
     writeln!(out, "{gutter} {FRAME}|{FRAME:#}")?;
 
     let left_out = MOST_HOPS / 2..hops.len().saturating_sub(MOST_HOPS / 2);

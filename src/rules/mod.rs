@@ -188,7 +188,10 @@ fn files_below(root: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
         let entry = entry.or_input(|| "cannot read the rules")?;
         let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
         let path = Utf8PathBuf::try_from(entry.into_path()).or_input(|| "cannot read the rules")?;
-        if is_file && (path == root || matches!(path.extension(), Some("yaml" | "yml"))) {
+        if is_file
+            && (path == root
+                || matches!(path.extension().map(str::to_lowercase).as_deref(), Some("yaml" | "yml")))
+        {
             files.push(path);
         }
     }

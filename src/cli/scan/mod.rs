@@ -11,6 +11,7 @@ use self::subject::Subject;
 use super::build::EngineFlags;
 use crate::actions::report as report_action;
 use crate::case::Case;
+use crate::code::Code;
 use crate::digest::Digest;
 use crate::engine::{Built, State};
 use crate::error::{Context, Error, Exit, Result};
@@ -82,7 +83,8 @@ impl Args {
         let case = Case { id: "scan".into(), ..subject.case(self.pin.as_deref(), self.since.as_deref())? };
 
         // Outputs and state live in the cache, so that nothing is written where the user's code is.
-        let root = self.engine.cache.dir()?.join(format!("scans/{:.24}", Digest::of(&case.repo)));
+        let root =
+            self.engine.cache.dir()?.join(format!("scans/{:.24}", Digest::of(&(&case.repo, Code::ALL))));
         let _lock = lock(&root)?;
         let source = Source::Bundled { name: "scan".into(), text, root, cases: vec![case], analysis };
         let built = self.engine.build(source, &["report".to_owned()], false)?;

@@ -29,6 +29,14 @@ fn every_source_file_is_analysed_or_listed_with_its_reason() {
 }
 
 #[test]
+fn an_extension_in_capitals_is_read_like_any_other() {
+    let rule = "{language: python, rules: [{id: own, family: command, sinks: ['os.putenv(0)']}]}";
+    let workspace =
+        Workspace::with(&[("APP.PY", &WEAK.replace("system", "putenv")), ("rules/OWN.YAML", rule)]);
+    assert_eq!(found(&workspace, "--rules rules"), ["APP.PY:5"]);
+}
+
+#[test]
 fn an_oversized_file_is_named_in_every_format() {
     let huge = format!("{WEAK}{}", "# padding, padding, padding\n".repeat(1_000_000));
     let workspace = Workspace::with(&[("app.py", "x = 1\n"), ("huge.py", &huge)]);
