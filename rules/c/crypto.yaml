@@ -17,20 +17,20 @@ rules:
       - |
         void lock(EVP_CIPHER_CTX *context) { EVP_EncryptInit(context, EVP_aes_256_gcm(), 0, 0); }
 
-  # Most uses are checksums, or are what a protocol demands.
-  - id: c.crypto.hash
+  # Most uses are checksums, or are what a protocol demands, so it takes a sign that the input is a secret.
+  - id: c.crypto.password-hash
     family: crypto
-    status: shadow
     cwe: 328
     sinks:
-      - "{MD4,MD5,SHA1}{,_Init}"
-      - EVP_{md4,md5,sha1}
+      - api: ["{MD4,MD5,SHA1}{,_Init}", "EVP_{md4,md5,sha1}"]
+        with: [getpass, EVP_BytesToKey]
+        or_within: ".*(passw|pwd|secret|credential).*"
     bad:
       - |
-        void sign(EVP_MD_CTX *context) { EVP_DigestInit(context, EVP_md5()); }
+        void hash_password(EVP_MD_CTX *context) { EVP_DigestInit(context, EVP_md5()); }
     good:
       - |
-        void sign(EVP_MD_CTX *context) { EVP_DigestInit(context, EVP_sha256()); }
+        void hash_password(EVP_MD_CTX *context) { EVP_DigestInit(context, EVP_sha256()); }
 
   - id: c.random.secret
     family: random
@@ -40,6 +40,7 @@ rules:
           - "{crypt,crypt_r,HMAC,PKCS5_PBKDF2_HMAC,AES_set_encrypt_key,mbedtls_aes_setkey_enc}"
           - EVP_{Encrypt,Cipher}Init{,_ex}
           - cgiHeaderCookieSetString
+        or_within: ".*(token|secret|passw|nonce|salt|session_?id|cookie).*"
     bad:
       - |
         char *hash(char *password) { char salt[3] = {rand(), rand(), 0}; return crypt(password, salt); }

@@ -11,9 +11,16 @@ rules:
     family: ssrf
     sinks:
       - net.http.{Get,Head,Post,PostForm}
-      - net.http.{Client,DefaultClient}.{Get,Head,Post,PostForm}
-      - "{net,go-retryablehttp}.**.NewRequest(1)"
-      - "{net,go-retryablehttp}.**.NewRequestWithContext(2)"
+      - net.http.DefaultClient.{Get,Head,Post,PostForm}
+      - api:
+          - net.http.Client.{Get,Head,Post,PostForm}
+          - net.http.NewRequest(1)
+          - net.http.NewRequestWithContext(2)
+        # A client that dials for itself, or sorts addresses, decides there which ones it may reach.
+        without: [net.Dialer.DialContext, "net.**.{IsPrivate,IsLoopback}"]
+        nearby: file
+      - go-retryablehttp.NewRequest(1)
+      - go-retryablehttp.NewRequestWithContext(2)
       - net.http.httputil.NewSingleHostReverseProxy
       - go-retryablehttp.**.{Get,Head,Post}
       - "{resty,req}.**.{R,NewRequest,Request}.**.{Get,Head,Post,Put,Patch,Delete}"

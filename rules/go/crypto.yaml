@@ -23,30 +23,31 @@ rules:
   - id: go.crypto.password-hash
     family: crypto
     cwe: 328
-    message: A password is hashed with a fast, broken hash.
+    message: A password or another secret is hashed with a fast, broken hash.
     advice: Use bcrypt, scrypt or Argon2.
     sinks:
-      - api: ["crypto.{md5,sha1}.Sum", "crypto.{md5,sha1}.New.Write", x.crypto.md4.New.Write]
-        when: {0: ".*(passw(or)?d|pwd)"}
+      - api: ["crypto.{md5,sha1}.{Sum,New}", x.crypto.md4.New]
+        with: ["~.{*Password,*Passwd,*PasswordHash}=", crypto.aes.NewCipher]
+        or_within: ".*(passw|pwd|credential).*"
     bad:
       - |
         import "crypto/md5"
-        func hash(user User) { md5.Sum([]byte(user.Password)) }
+        func hashPassword(password string) { md5.Sum([]byte(password)) }
     good:
       - |
         import "crypto/md5"
-        func tag(user User) { md5.Sum([]byte(user.Email)) }
+        func cacheKey(address string) { md5.Sum([]byte(address)) }
 
   - id: go.random.secret
     family: random
     sinks:
-      - math.rand.Read
       - api: ["math.rand.**.{Int,Intn,IntN,Int31,Int31n,Int63,Int63n,Int64,Uint32,Uint64,Read}"]
         with:
           - net.http.{SetCookie,Cookie}
           - ~.{SetCookie,GenerateFromPassword,SignedString}
           - ~.{*Token,*Secret,*Password,Nonce,Salt,SessionID}=
           - crypto.aes.NewCipher
+        or_within: ".*(token|secret|passw|nonce|salt|sessionid|apikey|otp|csrf|(verif|reset|auth).*code).*"
     bad:
       - |
         import ("fmt"; "math/rand"; "net/http")

@@ -29,14 +29,14 @@ meanings:
     - sqlx.**.Rebind(last)
     - sqlx.{In,Named}(0)
   lookup:
-    - "{gorm,xorm,bun,pg,database,sqlx,pgx,mongo-driver,go-redis,redis}.*.**.*(this)"
+    - "{gorm,xorm,bun,pg,database,sqlx,pgx,mongo-driver,go-redis,redis,dbx,dbr,ent,bbolt,badger}.*.**.*(this)"
 
 rules:
   - id: go.sql.driver
     family: sql
     sinks:
       - "{database,sqlx}.**.{Query,QueryRow,Exec,Prepare,Queryx,QueryRowx,MustExec,Preparex,NamedExec,NamedQuery,PrepareNamed}"
-      - "{database,sqlx,?}.**.{Query,QueryRow,Exec,Prepare,Queryx,QueryRowx,MustExec,Preparex,NamedExec,NamedQuery}Context(1)"
+      - "{database,sqlx,?,<interface>}.**.{Query,QueryRow,Exec,Prepare,Queryx,QueryRowx,MustExec,Preparex,NamedExec,NamedQuery}Context(1)"
       - sqlx.*.**.{Get,Select}(1)
       - sqlx.*.**.{Get,Select}Context(2)
       - pgx.**.{Query,QueryRow,Exec}(1)
@@ -47,6 +47,7 @@ rules:
       - gorp.**.{Select,SelectOne}(1)
       - neo4j-go-driver.**.Run(0.<text>|1.<text>)
       - bigquery.**.Query
+      - <interface>.{Query,QueryRow,Exec,Prepare}(0.<text>)
       - "?.{db,DB,tx,conn}.{Query,QueryRow,Exec}(0.<text>)"
     bad:
       - |

@@ -14,7 +14,7 @@ aliases:
 sources:
   - api:
       - gin.Context.{Param,Params,Query,DefaultQuery,GetQuery*,QueryArray,QueryMap,PostForm*,DefaultPostForm,GetPostForm*}
-      - gin.Context.{FormValue,FormFile,MultipartForm,GetHeader,Cookie,GetRawData,Body}
+      - gin.Context.{FormValue,FormFile,MultipartForm,Cookie,GetRawData,Body}
       - gin.Context.{Bind*,ShouldBind*,MustBindWith}(0)
       - echo.Context.{Param,ParamValues,PathParam,QueryParam*,QueryString,FormValue,FormParams,FormFile,MultipartForm,Cookie,Cookies}
       - echo.Context.Bind(0)

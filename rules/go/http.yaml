@@ -26,7 +26,7 @@ aliases:
 sources:
   - api:
       - net.http.Request.{Form,PostForm,MultipartForm,Body,FormValue,PostFormValue,FormFile,MultipartReader,PathValue}
-      - net.http.Request.{Header,Trailer,Cookie,Cookies,BasicAuth,Referer,UserAgent}
+      - net.http.Request.{Cookie,Cookies,BasicAuth,Referer,UserAgent}
       - net.http.Request.URL.{Query,RawQuery,Fragment}
       - net.http.Request.URL.{Path,RawPath}
       - mux.Vars
@@ -39,6 +39,11 @@ sources:
       - go-restful.Request.ReadEntity(0)
       - "{render,binding}.{Bind,Decode,DecodeJSON}(1)"
       - go-zero.rest.httpx.Parse*(1)
+  # Nobody can make a victim's browser send a header of their choice.
+  - except: [redirect]
+    api:
+      - net.http.Request.{Header,Trailer}
+      - gin.Context.GetHeader
   # A browser sends these encoded, and for this very site.
   - except: [redirect, xss, ssrf]
     api:
@@ -111,7 +116,7 @@ rules:
       - api: ["net.http.Cookie", "fiber.Cookie"]
         when: {Secure: "false|absent", Name: ".*(sess|token|auth|jwt|remember).*", Value: ".+"}
         unless: {MaxAge: "-1", Value: "|absent"}
-        without: [~.Secure=]
+        without: [~.Secure=, ~.AddCookie]
       - api: [gin.Context.SetCookie]
         when: {5: "false", 0: ".*(sess|token|auth|jwt|remember).*"}
         unless: {2: "-1"}

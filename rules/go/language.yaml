@@ -46,10 +46,18 @@ meanings:
     - database.sql.{NullInt*,NullBool,NullFloat64,NullTime}
     - ~.{Int,Int32,Int64,Uint,Uint64,Float64,Bool,Len,Size,IsDir,Mode,ModTime,Unix,StatusCode,ContentLength}
   lookup:
-    - ~.{Get,GetString,MustGet,Lookup,Load,Value,Find,FindOne,First,Take,List,Fetch,HGet,HGetAll,Query,Select}(this)
+    - ~.{Get,GetString,MustGet,Lookup,Load,Value,Find,FindOne,First,Take,List,Fetch,HGet,HGetAll,Query,Select,One,All}(this)
+    # These ask a service, or escape what they are given.
+    - "{docker,client-go,aws-sdk-go,aws-sdk-go-v2,minio-go,go-github,go-git,git-module,oauth2,go-oidc}.**.*(this)"
+    - x.oauth2.**.*(this)
+    - html.template.**.Execute{,Template}(this)
   opaque:
     - os.{Stat,Lstat,Getwd,Hostname,Executable,TempDir}
-    - mime.TypeByExtension
+    - os.{CreateTemp,MkdirTemp}
+    - os.**.Name
+    - io.ioutil.Temp{File,Dir}
+    - image.Decode{,Config}
+    - mime.{TypeByExtension,ExtensionsByType}
     - net.http.{DetectContentType,StatusText}
     - net.http.Request.{Context,Method,RemoteAddr}
   decode:
@@ -66,6 +74,7 @@ meanings:
     - slices.Concat(0..)
   replace:
     - "{strings,bytes}.{Replace,ReplaceAll}(0, 1, 2)"
+    - strings.Replacer.Replace(0, this, this)
     - regexp.**.ReplaceAll*(0, this, 1)
   split:
     - "{strings,bytes}.{Split*,Fields*,Cut,Lines}(0)"

@@ -52,8 +52,8 @@ rules:
       - ~.{syscall,unix}.{Exec,ForkExec}(0)
       - api: ["~.{exec,execabs}.{Command,CommandContext}(1..)", "~.{syscall,unix}.{Exec,ForkExec}(1)", "go-cmd.NewCmd(1..)"]
         when:
-          0..: '(.*[/\\])?((ba|z|da|a|k)?sh|cmd|powershell|pwsh|su|python[0-9.]*|perl|osascript)(\.exe)?'
-          1..: '-[a-z]*[ce]|/c|-command'
+          0|1|2: '(.*[/\\])?((ba|z|da|a|k)?sh|cmd|powershell|pwsh|su|python[0-9.]*|perl|osascript)(\.exe)?'
+          1..: '-[eilux]*c|-e|/c|-command'
       # The shell is whichever the user has.
       - api: ["~.exec.Command(2)"]
         when: {1: -c}

@@ -8,13 +8,13 @@ use super::sinks::Matched;
 use super::{Analyser, Solver};
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::facts::file::{Key, ParamKind, Role};
+use crate::facts::file::{Key, Param, ParamKind, Role};
 use crate::facts::ir::{FileId, FunctionId, Op, Value};
 use crate::facts::link::{FunctionRef, Passing, Site};
 use crate::facts::name_of;
 use crate::facts::program::Storage;
 use crate::finding::{Alert, Family, Place};
-use crate::rules::Says;
+use crate::rules::{Meaning, Says};
 
 /// Through how many wrappers a finding moves outward.
 const MAX_WRAPPERS: usize = 3;
@@ -152,14 +152,14 @@ impl<'p> Solver<'_, 'p> {
         let mut matched = self.sinks(site);
         // One alert for each family: an enabled rule's, if there is one.
         matched.sort_by_key(|it| (it.family, infos[it.rule.as_str()].status));
-        matched.dedup_by_key(|it| it.family);
         let mut alerts = Vec::new();
-        for matched in matched {
+        for of_family in matched.chunk_by(|one, other| one.family == other.family) {
+            let matched = &of_family[0];
             let candidate =
                 Candidate { family: matched.family, sink: site, calls: Vec::new(), forwards: None };
-            let variable = matched
-                .operands
+            let variable = of_family
                 .iter()
+                .flat_map(|matched| &matched.operands)
                 .map(|(value, _)| *value)
                 .filter(|value| !matches!(self.linker.op(site.with(*value)), Op::Const(_)));
             let only = variable
@@ -167,7 +167,7 @@ impl<'p> Solver<'_, 'p> {
                 .exactly_one()
                 .ok()
                 .filter(|_| matched.family.needs_flow() && matched.family != Family::Prototype);
-            self.raise(candidate, only, &matched, &mut alerts);
+            self.raise(candidate, only, matched, &mut alerts);
         }
         alerts
     }
@@ -182,6 +182,7 @@ impl<'p> Solver<'_, 'p> {
     ) {
         let site = candidate.site();
         let function = self.linker.function(site.function);
+        let operand = operand.map(|operand| self.template_behind(site.with(operand)).unwrap_or(operand));
         let param = function
             .params
             .iter()
@@ -208,6 +209,21 @@ impl<'p> Solver<'_, 'p> {
             }
         }
         alerts.push(self.alert(&candidate, &matched.rule, &matched.api));
+    }
+
+    /// In a function like `printf`, the parameter that is the template, if `text` is what it formats.
+    fn template_behind(&mut self, text: Site) -> Option<Value> {
+        let function = self.linker.function(text.function);
+        let [.., template, Param { kind: ParamKind::Rest, .. }] = function.params[..] else { return None };
+        let shape = function.shape();
+        let formats = |call: &Value| {
+            let applied = self.meaning(text.with(*call)).filter(|it| it.meaning == Meaning::Format);
+            applied.is_some_and(|it| it.value(0) == Some(template.value))
+        };
+        let formatted = shape.users(template.value).find(formats)?;
+        // It may be written to a buffer first.
+        let fills_it = |writer| function.body().op(writer).operands().contains(&text.value);
+        (formatted == text.value || shape.users(formatted).any(fills_it)).then_some(template.value)
     }
 
     fn alert(&mut self, candidate: &Candidate, rule: &str, api: &str) -> Alert {

@@ -45,24 +45,33 @@ fn ruby() {
     check("ruby");
 }
 
+pub struct Program {
+    name: String,
+    /// Paths, which start with the name, and texts.
+    pub files: Vec<(String, String)>,
+}
+
+pub fn programs(language: &str) -> Vec<Program> {
+    let folder = std::fs::read_dir(format!("{}/tests/flows/{language}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let paths = folder.map(|entry| entry.unwrap().path()).sorted();
+    let text: String = paths.map(|path| format!("\n{}", std::fs::read_to_string(path).unwrap())).collect();
+    let program = |text: &str| {
+        let mut sections = text.split("\n--- ");
+        let name = sections.next().unwrap().trim().replace(|c: char| !c.is_alphanumeric(), "-");
+        let files = sections.map(|section| section.split_once('\n').unwrap_or((section, "")));
+        Program { files: files.map(|(path, code)| (format!("{name}/{path}"), code.into())).collect(), name }
+    };
+    text.split("\n=== ").skip(1).map(program).collect()
+}
+
 fn check(language: &str) {
-    let (workspace, mut expected, mut programs) = (Workspace::with(&[]), BTreeSet::new(), Vec::new());
-    for entry in std::fs::read_dir(format!("{}/tests/flows/{language}", env!("CARGO_MANIFEST_DIR"))).unwrap()
-    {
-        let text = std::fs::read_to_string(entry.unwrap().path()).unwrap();
-        for program in format!("\n{text}").split("\n=== ").skip(1) {
-            let mut sections = program.split("\n--- ");
-            let name = sections.next().unwrap().trim().replace(|c: char| !c.is_alphanumeric(), "-");
-            for (path, code) in sections.map(|section| section.split_once('\n').unwrap_or((section, ""))) {
-                workspace.write(&format!("{name}/{path}"), code);
-                let marks =
-                    code.lines().zip(1..).filter_map(|(line, at)| Some((line.rsplit_once("found: ")?.1, at)));
-                expected
-                    .extend(marks.map(|(family, line)| format!("{name}/{path}:{line} {}", family.trim())));
-            }
-            programs.push(name);
-        }
+    let (workspace, mut expected, programs) = (Workspace::default(), BTreeSet::new(), programs(language));
+    for (path, code) in programs.iter().flat_map(|program| &program.files) {
+        workspace.write(path, code);
+        let marks = code.lines().zip(1..).filter_map(|(line, at)| Some((line.rsplit_once("found: ")?.1, at)));
+        expected.extend(marks.map(|(family, line)| format!("{path}:{line} {}", family.trim())));
     }
+    let programs = programs.into_iter().map(|program| program.name).collect_vec();
     let cases = programs.iter().map(|name| json!({"id": name, "repo": name})).collect_vec();
     workspace
         .write("loop.yaml", json!({"version": 1, "include": ["builtin:loop"], "cases": cases}).to_string());

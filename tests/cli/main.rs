@@ -3,6 +3,7 @@
 mod engine;
 mod flows;
 mod memory;
+mod mutants;
 mod rules;
 mod scan;
 mod scores;

@@ -68,6 +68,16 @@ pub trait FrontEnd: Sync {
         false
     }
 
+    /// Whether a value of some class may be of another, which inherits from it.
+    fn has_subclasses(&self) -> bool {
+        true
+    }
+
+    /// Whether a file that calls a function nearly always mentions its class or its module.
+    fn names_what_it_uses(&self) -> bool {
+        true
+    }
+
     /// What an [`Op::Import`](super::ir::Op::Import) in the file `from` denotes.
     fn import(&self, linker: &mut Linker, from: FileId, specifier: &'static str) -> Targets;
 

@@ -22,8 +22,8 @@ impl Linker<'_> {
     fn member(&mut self, owner: Target, name: Ustr) -> Targets {
         let (class, may_be_subclass) = match owner {
             Target::Def(class) => (class, false),
-            Target::Instance { class, exact } => (class, !exact),
             Target::Api(shared) => return self.kept_on(shared, name),
+            Target::Instance { class, exact } => (class, !exact && self.program.front_end.has_subclasses()),
             _ => return self.module_member(owner, name),
         };
         if name == "prototype" {

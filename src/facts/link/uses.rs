@@ -13,6 +13,9 @@ use crate::facts::name_of;
 /// How many values that hold one function are followed.
 const MAX_HOLDERS: usize = 1500;
 
+/// How many files are searched for a name when nothing says which of them may mean the definition.
+const MAX_FILES: usize = 200;
+
 #[derive(Debug, Default)]
 pub struct Uses {
     pub calls: Vec<Site>,
@@ -150,7 +153,7 @@ impl Search<'_, '_> {
         let (key, definition) = (Role::Mention.key(name), self.definition);
         let is_own_name =
             self.linker.function_at(definition).is_none() && self.linker.definition_name(definition) == name;
-        let mut files = match is_own_name {
+        let mut files = match is_own_name || self.must_look_everywhere(key) {
             true => self.linker.files_with(key),
             false => self.linker.files_near(key, |linker| linker.names_of(definition)),
         };
@@ -164,6 +167,10 @@ impl Search<'_, '_> {
                 self.hold_if_it_is(mention);
             }
         }
+    }
+
+    fn must_look_everywhere(&mut self, key: Key) -> bool {
+        !self.linker.program.front_end.names_what_it_uses() && self.linker.files_with(key).len() <= MAX_FILES
     }
 
     fn hold_if_it_is(&mut self, site: Site) {

@@ -10,6 +10,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::stack::Stack;
 use super::{Cursor, Node, Via};
+use crate::facts::file::{Param, ParamKind};
 use crate::facts::link::Site;
 use crate::facts::path::Path;
 use crate::finding::Family;
@@ -80,6 +81,14 @@ impl Solver<'_, '_> {
         operands.iter().map(|(value, path)| self.used_by(user, *value, *path, stack)).collect()
     }
 
+    /// Whether `site` is that parameter, or the remaining arguments that follow it.
+    fn goes_with(&mut self, param: Site, site: Site) -> bool {
+        let is_rest = |last: &Param| last.kind == ParamKind::Rest && last.value == site.value;
+        site == param
+            || site.function == param.function
+                && self.linker.function(site.function).params.last().is_some_and(is_rest)
+    }
+
     /// `forwarded` is a wrapper's parameter, whose callers are candidates of their own.
     fn gather(
         &mut self,
@@ -98,9 +107,9 @@ impl Solver<'_, '_> {
         while let Some(&cursor) = cursors.get_index(slice.nodes.len()).filter(|_| steps > 0) {
             let node = self.node(cursor, family);
             steps = steps.saturating_sub(node.steps);
+            let is_forwarded = forwarded.is_some_and(|param| self.goes_with(param, cursor.site));
             let is_judged_apart = |via: &Via| {
-                Some(cursor.site) == forwarded
-                    && matches!(via, Via::Argument(call) if call.function != cursor.site.function)
+                is_forwarded && matches!(via, Via::Argument(call) if call.function != cursor.site.function)
             };
             slice.starts.push(slice.targets.len());
             let targets = node

@@ -47,6 +47,10 @@ impl FrontEnd for C {
         true
     }
 
+    fn names_what_it_uses(&self) -> bool {
+        false
+    }
+
     fn import(&self, linker: &mut Linker, _: FileId, specifier: &'static str) -> Targets {
         linkage::import(linker, specifier)
     }

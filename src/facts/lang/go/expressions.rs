@@ -9,6 +9,9 @@ use crate::facts::tree::Node;
 pub fn lower(b: &mut Builder, node: Node) -> Value {
     match node.kind() {
         "identifier" => b.read(node, node.name()),
+        "selector_expression" if matches!(node.text(), "filepath.Separator" | "os.PathSeparator") => {
+            b.text(node, "/")
+        }
         "selector_expression" => {
             let object = b.field(node, "operand");
             b.attr(node, object, node.field_text("field"))
@@ -115,6 +118,15 @@ fn call(b: &mut Builder, node: Node) -> Value {
             };
             let entries: Vec<_> = written.enumerate().map(entry).collect();
             return b.object(node, entries);
+        }
+        ("string", Some(bytes)) => return lower(b, bytes),
+        // It is a map from what it finds to what it puts there.
+        ("strings.NewReplacer", Some(_)) => {
+            let values: Vec<_> = written.map(|text| lower(b, text)).collect();
+            let entries =
+                values.chunks(2).map(|pair| Entry::Computed(pair[0], pair[pair.len() - 1])).collect();
+            let class = b.global(node, "strings.Replacer");
+            return collection(b, node, entries, Some(class));
         }
         ("fmt.Fprintf" | "fmt.Fprint" | "fmt.Fprintln" | "io.WriteString", Some(writer)) => {
             return print(b, node, writer, written.skip(1));

@@ -12,6 +12,9 @@ use crate::facts::name_of;
 /// How many of an interface's other methods a type must be seen to have.
 const MAX_COMPARED: usize = 6;
 
+/// What rules call an interface of the project that only a library's type implements.
+const IMPLEMENTED_ELSEWHERE: &str = "<interface>";
+
 pub fn named(linker: &mut Linker, class: Site, name: Ustr) -> Targets {
     let Op::Class(id) = linker.op(class) else { return Targets::new() };
     let declared = linker.file(class.function.file).class(*id);
@@ -20,7 +23,11 @@ pub fn named(linker: &mut Linker, class: Site, name: Ustr) -> Targets {
     let methods = match declared.members.iter().find(|(member, _)| *member == name) {
         Some((_, member)) if is_required(linker, *member) => {
             let others = declared.members.iter().map(|(other, _)| *other).filter(|other| *other != name);
-            implementations(linker, name, &others.take(MAX_COMPARED).collect::<Vec<_>>())
+            let found = implementations(linker, name, &others.take(MAX_COMPARED).collect::<Vec<_>>());
+            if found.is_empty() {
+                return linker.api_member(IMPLEMENTED_ELSEWHERE.into(), name);
+            }
+            found
         }
         Some(_) => Vec::new(),
         None => of_type(linker, class.function.file, declared.name, name),
@@ -43,11 +50,13 @@ fn implementations(linker: &mut Linker, name: Ustr, others: &[Ustr]) -> Vec<Func
         files.into_iter().map(|file| folder_of(linker.path(file))).collect::<FxHashSet<_>>()
     };
     let packages: Vec<_> = others.iter().map(packages_with).collect();
-    let mut methods = in_packages(linker, name, |folder| packages.iter().all(|with| with.contains(folder)));
-    methods.retain(|(method, owner)| {
+    let methods = in_packages(linker, name, |folder| packages.iter().all(|with| with.contains(folder)));
+    let has_the_others = |(method, owner): &(FunctionRef, Ustr)| {
         others.iter().all(|other| !of_type(linker, method.file, *owner, *other).is_empty())
-    });
-    methods.into_iter().map(|(method, _)| method).collect()
+    };
+    let (whole, partial): (Vec<_>, Vec<_>) = methods.into_iter().partition(has_the_others);
+    // A type may have the others from what it embeds.
+    if whole.is_empty() { partial } else { whole }.into_iter().map(|(method, _)| method).collect()
 }
 
 /// The methods called `name` in the folders that `accepts`, each with the name of its receiver's type.

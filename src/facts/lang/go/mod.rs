@@ -42,6 +42,14 @@ impl FrontEnd for Go {
         true
     }
 
+    fn has_subclasses(&self) -> bool {
+        false
+    }
+
+    fn names_what_it_uses(&self) -> bool {
+        false
+    }
+
     fn import(&self, linker: &mut Linker, from: FileId, specifier: &'static str) -> Targets {
         packages::import(linker, from, specifier)
     }

@@ -1,0 +1,122 @@
+//! The programs under `tests/flows`, damaged at random. No scan of them may crash or hang.
+//!
+//! `OUSAST_TEST_ROUNDS=200` makes a long run. The rounds are the same each time.
+
+use std::time::Duration;
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+
+use crate::flows::programs;
+use crate::workspace::{Run, Workspace};
+
+const FILES_PER_ROUND: usize = 24;
+
+#[derive(Clone, Copy, Debug)]
+enum Damage {
+    Truncate,
+    Delete,
+    /// With some of another file.
+    Splice,
+    /// Repeats a few words, which makes long chains of operators, calls and arguments.
+    Stutter(usize),
+    /// Repeats a few lines, which makes huge functions.
+    Lengthen(usize),
+    /// Puts a bracket, with the start of its line, inside itself.
+    Nest(usize),
+}
+
+/// Where it is done: a start, a length, and for a splice another file and a place in that.
+type Mutation = (Damage, Index, usize, Index, Index);
+
+fn mutation() -> impl Strategy<Value = Mutation> {
+    let times = || select(&[2, 30, 600, 5000][..]);
+    let damage = prop_oneof![
+        1 => Just(Damage::Truncate),
+        3 => Just(Damage::Delete),
+        3 => Just(Damage::Splice),
+        1 => times().prop_map(Damage::Stutter),
+        1 => times().prop_map(|times| Damage::Lengthen(times.min(600))),
+        1 => times().prop_map(Damage::Nest),
+    ];
+    (damage, any::<Index>(), 1..6usize, any::<Index>(), any::<Index>())
+}
+
+/// The text before, within and after `length` of its pieces, which end at `ends`.
+fn around<'t>(text: &'t str, ends: impl Fn(char) -> bool, start: Index, length: usize) -> [&'t str; 3] {
+    let cuts: Vec<_> = text.match_indices(ends).map(|(at, _)| at).chain([text.len()]).collect();
+    let first = start.index(cuts.len());
+    let (from, to) = (cuts[first], cuts[(first + length).min(cuts.len() - 1)]);
+    [&text[..from], &text[from..to], &text[to..]]
+}
+
+fn mutated(
+    text: &str,
+    (damage, start, length, other, there): Mutation,
+    others: &[(String, String)],
+) -> String {
+    let is_mark = |character: char| !character.is_alphanumeric();
+    let [before, words, after] = around(text, is_mark, start, length);
+    match damage {
+        Damage::Truncate => before.into(),
+        Damage::Delete => [before, after].concat(),
+        Damage::Splice => {
+            [before, around(&other.get(others).1, is_mark, there, length * 8)[1], after].concat()
+        }
+        Damage::Stutter(times) => [before, &words.repeat(times), after].concat(),
+        Damage::Lengthen(times) => {
+            let [before, lines, after] = around(text, |character| character == '\n', start, length);
+            [before, &lines.repeat(times), after].concat()
+        }
+        Damage::Nest(times) => nested(text, start, times).unwrap_or_else(|| text.into()),
+    }
+}
+
+fn nested(text: &str, start: Index, times: usize) -> Option<String> {
+    let open = around(text, |character| "([{".contains(character), start, 0)[0].len();
+    let mut depth = 0;
+    let closes = |character| {
+        depth += i32::from("([{".contains(character)) - i32::from(")]}".contains(character));
+        depth == 0
+    };
+    let close = open + text[open..].find(closes)?;
+    // A block comes with its `if` or `while`, and arguments with their function.
+    let starts_head = if text[open..].starts_with('{') { &['\n'][..] } else { &['\n', ' ', '(', '['] };
+    let head = text[..open].rfind(starts_head).map_or(0, |at| at + 1);
+    let (opening, closing) = (text[head..=open].repeat(times), text[close..=close].repeat(times));
+    Some([&text[..head], &opening, &text[open + 1..close], &closing, &text[close + 1..]].concat())
+}
+
+#[test]
+fn no_damaged_program_crashes_or_hangs_a_scan() {
+    let rounds = std::env::var("OUSAST_TEST_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
+    let languages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/flows")).unwrap();
+    let mut languages: Vec<_> =
+        languages.map(|folder| folder.unwrap().file_name().into_string().unwrap()).collect();
+    languages.sort();
+    let mut runner = TestRunner::deterministic();
+    for (round, language) in itertools::iproduct!(0..rounds, &languages) {
+        let files: Vec<_> = programs(language).into_iter().flat_map(|program| program.files).collect();
+        let workspace = Workspace::default();
+        // The rest of each program stays whole, so that flows still cross files.
+        files.iter().for_each(|(path, text)| workspace.write(path, text));
+        let plan = prop::collection::vec((any::<Index>(), mutation()), FILES_PER_ROUND);
+        for (number, (file, mutation)) in
+            plan.new_tree(&mut runner).unwrap().current().into_iter().enumerate()
+        {
+            let (path, text) = file.get(&files);
+            let (folder, name) = path.rsplit_once('/').unwrap();
+            workspace.write(&format!("{folder}/m{number}{name}"), mutated(text, mutation, &files));
+        }
+        let mut scan = assert_cmd::Command::from_std(workspace.command("scan . --include-all"));
+        let run = Run::from(scan.timeout(Duration::from_secs(300)).output().unwrap());
+        // It finds what is left whole. A file that nests too deeply is reported, and makes it exit 3.
+        if !matches!(run.code, Some(1 | 3)) || run.stderr.contains("panicked") {
+            let kept = workspace.home.with_extension("kept");
+            std::fs::rename(&workspace.root, &kept).unwrap();
+            panic!("round {round} of {language}, kept in {kept}, ended with {:?}:\n{}", run.code, run.stderr);
+        }
+    }
+}
