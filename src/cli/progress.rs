@@ -5,6 +5,7 @@ use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::engine::{Done, Observer, State};
@@ -122,7 +123,10 @@ impl Observer for Progress {
                 &error
                     .context(format!("`{name}` {}", if stopped_short { "is unfinished" } else { "failed" })),
             ),
-            Some(error) if self.voice == Voice::Silent || graph.nodes.len() > 20 => {
+            Some(error)
+                if self.voice == Voice::Silent
+                    || !graph.ids().filter_map(|node| graph.item(node)).all_equal() =>
+            {
                 super::render(&error.context(&name))
             }
             Some(error) => super::render(&error),

@@ -1,6 +1,7 @@
 //! Runs a `uses:` node, and backs the services of its [`Step`].
 
 use std::any::{Any, TypeId};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
@@ -14,7 +15,7 @@ use super::{Key, Output, Step};
 use crate::cache::Kind;
 use crate::code::Code;
 use crate::digest::Digest;
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::graph::{Details, NodeId};
 use crate::unit::Units;
 
@@ -79,12 +80,12 @@ impl Session<'_> {
         self.request.observer.started(self.graph, node);
         let mut key = Key::default();
         key.add("ousast itself changed", &action.code);
-        let result = (action.observe)(&*used.with, &step, &mut key).and_then(|run| {
+        let result = guarded(|| (action.observe)(&*used.with, &step, &mut key)).and_then(|run| {
             // What observing warns of is said in every build, so it is no part of the result.
             let observed = std::mem::take(&mut *host.warnings.lock().unwrap());
             let task = |log: &mut Vec<u8>| {
                 std::fs::create_dir(&step.out).or_failed(|| format!("cannot make {}", step.out))?;
-                let outcome = run(&step);
+                let outcome = guarded(|| run(&step));
                 log.append(&mut host.warnings.lock().unwrap());
                 self.proceed().and(outcome)
             };
@@ -109,6 +110,14 @@ impl Session<'_> {
             rayon::spawn(move || drop(shelf));
         }
     }
+}
+
+/// A bug in an action fails its node, like any other failure.
+fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        Err(Error::failed("the action panicked")
+            .help("this is a bug in ousast: please report the message above"))
+    })
 }
 
 struct Services<'s, 'a> {

@@ -134,7 +134,10 @@ impl Drop for Turn<'_, '_> {
         let first = schedule.dependents.partition_point(|edge| edge.0 < node);
         let queue = &mut *schedule.queue.lock().unwrap();
         queue.running -= 1;
-        queue.stopped |= std::thread::panicking();
+        if std::thread::panicking() {
+            queue.stopped = true;
+            schedule.work.notify_all();
+        }
         if let Some((free, waiting)) = schedule.pool(node).map(|pool| &mut queue.pools[pool]) {
             *free += 1;
             queue.ready.extend(waiting.pop());

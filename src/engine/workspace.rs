@@ -249,7 +249,7 @@ fn basis(request: &Request, project: &Project) -> Digest {
 fn lock(request: &Request, root: &Utf8Path) -> Result<File> {
     let folder = root.join(".ousast");
     let open = || {
-        if !folder.join(".gitignore").exists() {
+        if !folder.join(".gitignore").metadata().is_ok_and(|file| file.len() > 0) {
             fs::create_dir_all(&folder)?;
             fs::write(folder.join(".gitignore"), "*\n")?;
         }

@@ -27,6 +27,7 @@ const ALIAS_ALLOWANCE: usize = 4 << 20;
 impl<'a> Yaml<'a> {
     /// Parses one document, resolving aliases and merge keys.
     pub fn parse(text: &'a str, arena: &'a Bump) -> Checked<Self> {
+        refuse_depth(text)?;
         super::pieces::parse(text, arena).map_or_else(|| Self::parse_whole(text, arena), Ok)
     }
 
@@ -154,12 +155,30 @@ pub fn refuse_repeats(entries: &[Entry]) -> Checked<()> {
     }
 }
 
+/// The parser refuses deep nesting only after reading it all, in quadratic time. So show it just the start.
+fn refuse_depth(text: &str) -> Checked<()> {
+    let mut depth = 0usize;
+    let end = text.bytes().position(|byte| {
+        depth = depth
+            .saturating_add_signed(isize::from(b"[{".contains(&byte)) - isize::from(b"]}".contains(&byte)));
+        depth > 2000
+    });
+    // The brackets may be in strings, and then the only fault is that the text stops short.
+    match end.map(|end| serde_yaml::from_str::<serde_yaml::Value>(&text[..end])) {
+        Some(Err(error)) if error.to_string().starts_with("recursion limit") => {
+            Err(syntax_fault(text, &error))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn syntax_fault(text: &str, error: &serde_yaml::Error) -> Fault {
     let fault = Fault::new(error);
     let Some(location) = error.location() else { return fault };
     let start = text.floor_char_boundary(location.index().min(text.len().saturating_sub(1)));
     let fault = fault.at(&text[start..text.ceil_char_boundary(start + 1)]);
     match text.lines().nth(location.line() - 1).unwrap_or_default() {
+        _ if fault.to_string().starts_with("recursion limit") => fault.help("nest values at most 128 deep"),
         line if line.starts_with('\t') => fault.help("indent with spaces, not tabs"),
         line if line.contains(['*', '!']) || line.contains("${{") || line.matches(": ").count() > 1 => fault
             .help("quote a value that starts with `*` or `!`, holds `: `, or has `${{ }}` inside brackets"),

@@ -201,3 +201,13 @@ fn watch_follows_edits_new_files_and_the_graph_and_is_otherwise_still() {
     signal(&watch, Signal::INT);
     finish(watch).exits(130);
 }
+
+#[test]
+fn a_tool_is_found_on_the_path_or_in_the_root_or_is_an_error() {
+    let w = project("t: {inputs: [in], tools: [sort, helper], run: 'true'}", &[("in", "")]);
+    w.run("build").exits(2).says("its tool helper is not on PATH");
+    for version in ["1", "2"] {
+        w.write("helper", version);
+        assert_eq!(w.build("").ran(), ["t"]);
+    }
+}

@@ -102,7 +102,7 @@ fn graphs_past_the_limits_are_refused() {
     for (text, refusal) in [
         (format!("vars:\n  a0: &a0 [x]\n{aliases}"), "limit"),
         (format!("vars:\n  a0: xxxx\n{variables}"), "64 MiB"),
-        (format!("vars: {{a: {}{}}}", "[".repeat(500), "]".repeat(500)), "limit"),
+        (format!("vars: {{a: {}{}}}", "[".repeat(500_000), "]".repeat(500_000)), "limit"),
         (format!("vars: {{items: [{items}]}}\ntargets:\n{targets}"), "two million nodes"),
     ] {
         w.write("loop.yaml", format!("version: 1\n{text}"));

@@ -189,3 +189,13 @@ fn the_c_example_recompiles_only_what_a_header_reaches() {
     w.sh("echo '/* A comment. */' >> src/count.h");
     assert_eq!(w.build("").ran(), ["objects:src/count.c", "objects:src/main.c"]);
 }
+
+#[test]
+fn a_file_named_like_an_option_stays_a_file() {
+    let w = project(
+        "t: {each: '*.txt', inputs: ['${{ item }}'], outputs: ['${{ item }}.out'], run: 'cp ${{ item }} ${{ outputs }}'}",
+        &[("-n.txt", "a")],
+    );
+    w.build("");
+    assert_eq!(w.read("-n.txt.out"), "a");
+}

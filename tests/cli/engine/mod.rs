@@ -1,5 +1,6 @@
 //! The build tool, with graphs of commands.
 
+mod actions;
 mod cache;
 mod commands;
 mod errors;

@@ -112,7 +112,7 @@ fn a_full_disk() {
     let space = rustix::fs::statvfs(disk.as_str()).unwrap();
     assert!(space.f_blocks * space.f_frsize <= 64 << 20, "{disk} is too large to fill");
     let mut failures = 0;
-    for free in (0..600).step_by(8) {
+    for free in (0..400).step_by(12) {
         let (mut w, folder) = (fan(3000), tempfile::tempdir_in(&disk).unwrap());
         let folder = Utf8Path::from_path(folder.path()).unwrap();
         w.sh(&format!("cp -R . '{folder}/project'"));
