@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::{Command, Stdio};
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use gix::ObjectId;
 use itertools::Itertools;
 
@@ -48,10 +48,30 @@ impl Remote {
             Ok(id) => Some(id),
             Err(_) => self.look_up(revision)?,
         };
-        let pin = match id.and_then(|id| self.fetched(id)) {
-            Some(pin) => pin,
-            None => self.fetch(revision, id)?,
+        let name = id.map_or_else(|| revision.to_owned(), |id| id.to_string());
+        let marker = self.mirror.join("read-in-place");
+        let known = || {
+            id.and_then(|id| self.fetched(id)).or_else(|| marker.exists().then(|| self.in_place(&name))?)
         };
+        if let Some(pin) = known() {
+            return Ok(pin);
+        }
+        let _lock = self.lock(revision)?;
+        if let Some(pin) = known().or_else(|| self.fetch_commit(id?)) {
+            return Ok(pin);
+        }
+        if let Some(pin) = self.in_place(&name) {
+            // Without the marker the next build only tries to fetch again.
+            let _ = fs::write(&marker, "");
+            return Ok(pin);
+        }
+        self.fetch_history()?;
+        let pin = Repository::bare(&self.mirror)?.pin(&name).map_err(|_| self.unknown(revision))?;
+        self.git(&[
+            "update-ref",
+            &format!("refs/pins/{name}", name = id.unwrap_or(pin.commit)),
+            &pin.commit.to_string(),
+        ])?;
         Ok(pin.fetched_from(self.clone()))
     }
 
@@ -59,13 +79,24 @@ impl Remote {
     pub fn refetch(&self, commit: ObjectId) -> Result<Repository, Error> {
         let _lock = self.lock(&commit.to_string())?;
         self.discard();
-        self.download(Some(commit))?;
+        if self.fetch_commit(commit).is_none() {
+            self.fetch_history()?;
+        }
         Repository::bare(&self.mirror)
     }
 
     /// A ref is written only after all its objects have arrived, so an interrupted fetch does not count.
     fn fetched(&self, id: ObjectId) -> Option<Pin> {
-        Repository::bare(&self.mirror).ok()?.pin(&format!("refs/pins/{id}")).ok()
+        let pin = Repository::bare(&self.mirror).ok()?.pin(&format!("refs/pins/{id}")).ok()?;
+        Some(pin.fetched_from(self.clone()))
+    }
+
+    /// A repository on this machine that git cannot fetch from, as one that lacks some large blobs, can be read.
+    fn in_place(&self, revision: &str) -> Option<Pin> {
+        let address = self.git(&["ls-remote", "--get-url", "--", &self.url]).ok()?;
+        let path = Utf8Path::new(address.trim_end().trim_start_matches("file://"));
+        let folder = Some(path).filter(|path| path.is_absolute())?.canonicalize_utf8().ok()?;
+        Repository::around(&folder).ok()?.filter(|repository| repository.root() == folder)?.pin(revision).ok()
     }
 
     /// What a tag or branch names now. None for what only the whole history can resolve, as a short id.
@@ -83,40 +114,31 @@ impl Remote {
         if id.is_some() || needs_history { Ok(id) } else { Err(self.unknown(name)) }
     }
 
-    fn fetch(&self, revision: &str, id: Option<ObjectId>) -> Result<Pin, Error> {
-        let _lock = self.lock(revision)?;
-        if let Some(pin) = id.and_then(|id| self.fetched(id)) {
-            return Ok(pin);
-        }
-        if self.download(id).is_err() {
+    /// One commit without its history, which not every server will give.
+    fn fetch_commit(&self, id: ObjectId) -> Option<Pin> {
+        self.fetch("--depth=1", &[&format!("+{id}:refs/pins/{id}")]).ok()?;
+        self.fetched(id)
+    }
+
+    fn fetch_history(&self) -> Result<(), Error> {
+        // `HEAD~1` is to mean the server's.
+        let everything = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+HEAD:refs/head"];
+        let fetch = || self.fetch("--depth=2147483647", &everything);
+        fetch().or_else(|_| {
             // If the server answers, the fault is the mirror's.
             self.git(&["ls-remote", "--", &self.url, "HEAD"])?;
             self.discard();
-            self.download(id)?;
-        }
-        let name = id.map_or_else(|| revision.to_owned(), |id| id.to_string());
-        let pin = Repository::bare(&self.mirror)?.pin(&name).map_err(|_| self.unknown(revision))?;
-        if id.is_some() && !self.mirror.join("refs/pins").join(&name).exists() {
-            self.git(&["update-ref", &format!("refs/pins/{name}"), &name])?;
-        }
-        Ok(pin)
+            fetch()
+        })?;
+        self.git(&["symbolic-ref", "HEAD", "refs/head"]).map(drop)
     }
 
-    /// Fetches one commit without its history or, where the server will not, everything.
-    fn download(&self, id: Option<ObjectId>) -> Result<(), Error> {
+    fn fetch(&self, depth: &str, refspecs: &[&str]) -> Result<(), Error> {
         if !self.mirror.join("HEAD").exists() {
             self.git(&["init", "--quiet", "--bare", "--template=", "--object-format=sha1"])?;
         }
-        let fetch = |depth: &str, refspecs: &[&str]| {
-            let options = ["fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", depth];
-            self.git(&[&options[..], &["--", &self.url], refspecs].concat()).map(drop)
-        };
-        if id.is_some_and(|id| fetch("--depth=1", &[&format!("+{id}:refs/pins/{id}")]).is_ok()) {
-            return Ok(());
-        }
-        let everything = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+HEAD:refs/head"];
-        fetch("--depth=2147483647", &everything)?;
-        self.git(&["symbolic-ref", "HEAD", "refs/head"]).map(drop)
+        let options = ["fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", depth];
+        self.git(&[&options[..], &["--", &self.url], refspecs].concat()).map(drop)
     }
 
     /// Builds in other folders share the cache. The lock goes with the process, however that ends.

@@ -49,6 +49,27 @@ fn a_damaged_mirror_costs_only_a_fetch() {
 }
 
 #[test]
+fn a_local_mirror_that_lacks_a_blob_is_read_in_place() {
+    let (workspace, url, _) = upstream();
+    workspace.write("up/app.py", WEAK);
+    workspace.write("up/video.bin", "large");
+    workspace.commit("up");
+    workspace.sh("cd up; rm -f .git/objects/$(git rev-parse HEAD:video.bin | sed 's,..,&/,')");
+    for _ in 0..2 {
+        assert_eq!(found(&workspace, &format!("{url} --pin main --force")), ["app.py:5"]);
+    }
+}
+
+#[test]
+fn a_server_that_gives_no_single_commit_is_asked_for_the_history() {
+    let (workspace, _, weak) = upstream();
+    workspace.sh("git -C up bundle create -q ../up.bundle --all; git config --global url.$PWD/up.bundle.insteadOf forge://up");
+    for pin in [&weak[..9], "HEAD~1", &weak] {
+        assert_eq!(found(&workspace, &format!("forge://up --pin {pin}")), ["app.py:5"], "{pin}");
+    }
+}
+
+#[test]
 fn an_unknown_pin_and_an_unreachable_repository_name_the_cause_and_the_remedy() {
     let (workspace, url, _) = upstream();
     workspace
