@@ -86,7 +86,12 @@ rules:
 
   - id: python.xss.markup
     family: xss
-    sinks: [markupsafe.Markup]
+    sinks:
+      - api: [markupsafe.Markup]
+        trusts_callers: true
+      # A library that writes a tag round its caller's value should have escaped it.
+      - api: [markupsafe.Markup]
+        when: {0: '.*<\w+[^>]*=["'']'}
     bad:
       - |
         import flask, markupsafe

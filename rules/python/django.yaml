@@ -47,6 +47,8 @@ sanitisers:
       - django.template.loader.render_to_string
       - django.template.**.render
       - django.shortcuts.render
+      - django.forms.utils.flatatt
+      - django.middleware.csrf.get_token
   - families: [xss, redirect, ssrf]
     api: ["{django,rest_framework}.**.reverse{,_lazy}", django.utils.http.urlencode, ~.get_absolute_url, web.Request.GET.**.urlencode]
   - families: [path]
@@ -80,8 +82,11 @@ rules:
   - id: python.xss.django
     family: xss
     sinks:
-      - django.utils.{safestring,html}.{mark_safe,SafeString,SafeText}
-      - django.utils.html.format_html(0)
+      - api: ["django.utils.{safestring,html}.{mark_safe,SafeString,SafeText,format_html}"]
+        trusts_callers: true
+      # A library that writes a tag round its caller's value should have escaped it.
+      - api: [django.utils.safestring.mark_safe]
+        when: {0: '.*<\w+[^>]*=["'']'}
       - api: ["django.http.**.HttpResponse{,BadRequest,NotFound,Forbidden,ServerError,Gone}(0|content)"]
         when: {1|content_type: "absent|.*(html|svg).*"}
         without:

@@ -70,7 +70,7 @@ rules:
     message: Untrusted input chooses a path, and learns whether it exists.
     sinks:
       # Where the file is then used, that is what counts.
-      - api: ["os.path.{exists,isfile,getsize}", "pathlib.Object.{exists,is_file}(this)"]
+      - api: [os.path.exists, pathlib.Object.exists(this)]
         without:
           - ~.{open,read_text,read_bytes,write_text,write_bytes,remove,unlink,rmtree,mkdir,makedirs,listdir}
           - ~.{send_file,send_from_directory,FileResponse,is_relative_to,relative_to,commonpath}

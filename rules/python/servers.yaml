@@ -39,8 +39,10 @@ sources:
     api:
       - sanic.Sanic.{get,post,put,patch,delete,add_route}.$*
       - bottle.{get,post,put,patch,delete}.$*
+  # A piece of the path is put back into a path.
+  - except: [redirect]
+    api: ["tornado.web.RequestHandler.{get,post,put,patch,delete}.$*"]
   - api:
-      - tornado.web.RequestHandler.{get,post,put,patch,delete}.$*
       - tornado.web.RequestHandler.get_{,query_,body_}argument{,s}
       - tornado.web.RequestHandler.{get_cookie,path_args,path_kwargs,get_json_body}
       - cherrypy.expose.$*
@@ -148,9 +150,11 @@ rules:
   - id: python.trust.session
     family: trust
     sinks:
-      - flask.session.[]=(0|1)
-      - web.Request.session.[]=(0|1)
-      - flask.session.{update,setdefault}(0..)
+      - "{flask,web}.**.session.[]=(0)"
+      - flask.session.update
+      # Under a key that says who the user is, or what they may do.
+      - api: ["{flask,web}.**.session.[]=(1)"]
+        when: {0: '_?(user|account|login|auth|is_|role|admin|perm|priv|uid).*'}
     bad:
       - |
         from flask import request, session
