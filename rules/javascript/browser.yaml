@@ -5,7 +5,7 @@ aliases:
   window: ["{globalThis,self,top,parent,global}", "?.{window,$window}"]
   document: [window.document, "?.{document,doc}", ~.ownerDocument]
   location: ["{window,document}.location"]
-  jQuery: ["{$,jquery,Zepto,cash-dom}", "~.jQuery", window.$, "?.{$,jQuery,$*}", angular.element]
+  jQuery: ["{$,jquery,Zepto,cash-dom}", "~.jQuery", window.$, "?.{$,jQuery,$*}", "?.*.$*", angular.element]
   eval: [window.eval]
   fetch: [window.fetch]
   localStorage: [sessionStorage, "window.{localStorage,sessionStorage}"]
@@ -14,7 +14,10 @@ meanings:
   same:
     - react.{useCallback,memo,forwardRef}(0)
     - "{mobx-react,mobx-react-lite}.observer(0)"
+  lookup:
+    - jQuery.**.{text,val,attr,prop,css,data,addClass,removeClass,toggleClass,find,closest,children,on}(this)
   opaque:
+    - jQuery.{ajax,get,post,getJSON}
     - ~.{getElementById,getElementsByClassName,getElementsByTagName,querySelector,querySelectorAll}
 
 sources:
@@ -38,15 +41,21 @@ sources:
   - kind: browser
     families: [xss, code, redirect, prototype]
     api: [window.addEventListener.message.$0.data, addEventListener.message.$0.data]
-  # Text that a page shows or takes safely is no longer safe when it is written back as markup.
   - kind: stored
     families: [xss]
-    api:
-      - ~.{textContent,innerText}
-      - jQuery.**.{val,text}
-      - document.**.{getElementById,querySelector}.value
-      - document.cookie
-      - ?.{e,ev,evt,event}.{target,currentTarget}.value
+    api: [document.cookie]
+  # A library cannot know whose text a page shows, and must not write it back as markup.
+  - kind: library
+    families: [xss]
+    api: ["~.{textContent,innerText}"]
+  - kind: library
+    families: [xss]
+    api: ["jQuery.**.{val,text}"]
+    when: {"0": absent}
+  - kind: library
+    families: [xss]
+    api: ["jQuery.**.{attr,data}", ~.getAttribute]
+    when: {"0": "data-.*|title|alt|href|label|placeholder|target|value", "1": absent}
 
 sanitisers:
   # What the DOM serialises is escaped.
@@ -69,6 +78,9 @@ rules:
       - jQuery.**.html(0.<text>)
       # A caller mostly gives these an element.
       - api: ["jQuery.**.{append,prepend,before,after,replaceWith,wrap,wrapAll,wrapInner,parseHTML}(0.<text>)"]
+        trusts_callers: true
+      - api: [jQuery(0.<text>)]
+        unless: {"0": '[#.\[].*'}
         trusts_callers: true
       - ?.**.html(0.<text>)
       - d3.**.html(0.<text>)

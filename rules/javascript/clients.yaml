@@ -11,6 +11,8 @@ aliases:
     - "{undici,cross-fetch,ofetch}.{fetch,ofetch}"
 
 sanitisers:
+  - families: [ssrf, redirect]
+    api: ["URL.{pathname,search,hash}="]
   - families: [ssrf, redirect, xss, path, ldap]
     api: [encodeURIComponent, "{querystring,qs,query-string}.{escape,stringify,encode}"]
   - families: [xss]

@@ -18,7 +18,8 @@ meanings:
     - ~.{findOne,findById,findAll,findByPk,findAndCountAll,findOrCreate,findOneBy,findOneOrFail}(this)
     - ~.{findUnique,findUniqueOrThrow,findFirst,findFirstOrThrow,findMany,getMany,getOne}(this)
     - "{sequelize,sequelize-typescript,typeorm,prisma,mongoose,objection}.**.{find,create,update,upsert,count,destroy}(this)"
-    - "{redis,ioredis}.**.{get,hget,hgetall,mget}(this)"
+    - "{redis,ioredis}.**.get(this)"
+    - ~.{hget,hgetall,hmget,mget,smembers,zrange,lrange}(this)
 
 sanitisers:
   - families: [sql]
@@ -29,8 +30,10 @@ sanitisers:
       - ?.**.{escape,escapeId,escapeLiteral,escapeIdentifier,quoteIdentifier}
       - "{pg-format,sql-template-strings,sql-template-tag,mongo-sanitize}"
       - ~.{ObjectId,ObjectID}
-      # These tags bind what a template holds.
-      - ~.{sql,SQL}
+  # These tags bind what a template holds.
+  - families: [sql]
+    api: ["~.{sql,SQL}"]
+    when: {"0.0": '.*[\s=(].*'}
   - families: [ldap]
     api: ["ldap-escape.{filter,dn}", "{ldapjs,ldapts}.**.{*Filter,escape}"]
 
@@ -78,7 +81,7 @@ rules:
     family: code
     sinks:
       - api: ["~.{find,findOne,count,countDocuments,update,updateOne,updateMany,deleteOne,deleteMany}(0.$where)"]
-        when: {0.$where: ".*(this|obj|return).*"}
+        when: {0.$where: '(this|obj)\..*|.*(this\.\w+ *[=<>!]|return ).*'}
       - ~.$where
     bad: ["exports.get = (req, db) => db.collection('t').find({ $where: `this.n > ${req.query.n}` });"]
     good: ["exports.get = (req, db) => db.collection('t').find({ $where: `this.n > ${Number(req.query.n)}` });"]

@@ -5,12 +5,11 @@ aliases:
   handlebars: [Handlebars, handlebars.create]
   dompurify: ["{DOMPurify,isomorphic-dompurify}"]
   archive.Entry:
-    - "{tar,tar-stream,tar-fs,unzip,unzipper,unzip-stream,yauzl,node-stream-zip}.**.{on,once}.entry.$0"
+    - ~.{on,once}.entry.$0
     - "{tar,unzipper}.**.{Entry,ReadEntry}"
     - "{yauzl,tar-stream}.{Entry,Headers}"
     - "{adm-zip,jszip,unzipper,node-stream-zip}.**.{getEntries,files,entries}"
     - "{adm-zip,jszip,unzipper}.**.{getEntries,files}.{forEach,map,filter}.$0"
-    - ?.**.on.entry.$0
 
 sources:
   - kind: archive
@@ -29,7 +28,7 @@ sanitisers:
       - ~.{escapeExpression,escapeXML}
       - angular.**.DomSanitizer.sanitize
       # These escape what they put into a template.
-      - "{ejs,pug,jade,mustache,nunjucks,eta}.**.{render,renderFile,renderString,compile,compileFile}"
+      - "{ejs,pug,jade,mustache,nunjucks,eta,benchpress,benchpressjs}.**.{render,renderFile,renderString,compile,compileFile}"
       - handlebars.compile
       - react-dom.server.{renderToString,renderToStaticMarkup}
       - "{hono,lit,lit-html}.**.html"

@@ -11,6 +11,7 @@ aliases:
 meanings:
   same:
     - ~.bind(this)
+    - ~.pipe(0)
     - ~.{catch,finally,toJSON,toObject,<stream>}(this)
     - util.promisify(0)
     - "{pify,thenify,es6-promisify,structuredClone,clone,once}(0)"
@@ -61,7 +62,7 @@ meanings:
     - url-join(0..)
   replace: [~.replaceAll]
   replace_first: [~.replace, "lodash.replace(0, 1, 2)"]
-  split: [~.split(this), "lodash.{split,toPath}(0)"]
+  split: ["~.split(this, 0)", "lodash.{split,toPath}(0)"]
   substring: ["~.{slice,substring,substr}"]
   char_at: [~.charAt]
   length: [~.length]
@@ -91,9 +92,10 @@ meanings:
   values: ["{Object,lodash}.values(0)", ~.values]
   entries: ["{Object,lodash}.{entries,toPairs,pairs}(0)", ~.entries]
   each:
-    - ~.{forEach,filter,find,findLast,sort,toSorted}
-    - lodash.{filter,reject,find,sortBy,orderBy}(0, 1)
+    - ~.{forEach,sort,toSorted}
+    - lodash.{reject,sortBy,orderBy}(0, 1)
     - async.{each,eachSeries,forEach,forEachSeries}(0, 1)
+  filter: ["~.{filter,find,findLast}", "lodash.{filter,find}(0, 1)"]
   each_entry:
     - "{lodash,jQuery,angular}.{each,forEach,forOwn,forIn}(0, 1)"
     - "{for-own,for-in}(0, 1)"

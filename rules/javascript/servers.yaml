@@ -59,7 +59,7 @@ sources:
 
 sanitisers:
   - families: [xss, redirect]
-    api: [http.IncomingMessage.headers.host]
+    api: [http.IncomingMessage.headers.host, koa.Context.headers.host]
   - families: [xss, redirect]
     api: ["http.IncomingMessage.{get,header}"]
     when: {"0": host}
@@ -79,7 +79,7 @@ rules:
           - api: ["http.ServerResponse.{setHeader,set,header,writeHead,type,contentType}"]
             when:
               0|1|0.Content-Type|1.Content-Type|1.content-type: >-
-                json|text|txt|js|css|text/(plain|css|csv|javascript|event-stream).*|application/(json|octet|pdf|java).*
+                json|text|txt|js|css|xml|text/(plain|css|csv|xml|javascript|event-stream).*|application/.*|image/.*
             unless: {0|1|0.Content-Type|1.Content-Type|1.content-type: .*html.*}
     bad: ["require('express')().get('/', (q, s) => s.send(`<p>${q.query.name}</p>`));"]
     good:
@@ -89,7 +89,9 @@ rules:
     family: redirect
     sinks:
       - http.ServerResponse.{redirect,location}(0|1)
-      - http.ServerResponse.{writeHead,set}(last.Location|last.location)
+      - http.ServerResponse.set(0.Location|0.location)
+      - api: [http.ServerResponse.writeHead(last.Location|last.location)]
+        when: {"0": "30."}
       - api: ["http.ServerResponse.{setHeader,set,header}(1)"]
         when: {"0": location}
     bad: ["exports.done = (req, res) => res.redirect(req.query.next);"]

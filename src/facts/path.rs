@@ -79,6 +79,11 @@ impl Path {
             .is_some_and(|it| it == "<structure>")
     }
 
+    /// Whether it starts with a field that is known by name, as no string or list has.
+    pub fn has_named_field(self) -> bool {
+        self.field().is_some_and(|name| name.starts_with(char::is_alphabetic))
+    }
+
     pub fn rest(self) -> Self {
         let steps = std::array::from_fn(|index| self.steps.get(index + 1).copied().unwrap_or_default());
         Self { steps, len: self.len.saturating_sub(1) }

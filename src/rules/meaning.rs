@@ -86,6 +86,8 @@ pub enum Meaning {
     Numbered,
     /// (collection, callback): the callback gets each element, and the result is some of them.
     Each,
+    /// (collection, callback): as `each`, and the result is those for which the callback is true.
+    Filter,
     /// (collection, callback): as `each`, and the callback gets keys too.
     EachEntry,
     /// (collection, callback): the result is what the callback returns for each element.
@@ -147,8 +149,8 @@ impl Meaning {
         match self {
             Fresh | Number | Opaque | Lookup | Shared | Exit => 0,
             Replace | ReplaceFirst | Store => 3,
-            CharAt | Append | Merge | Fill | Each | EachEntry | Map | Reduce | Then | Equals | Compare
-            | CompareStart | Contains | HasOwn | IndexOf | StartsWith | RequireStart | EndsWith
+            CharAt | Append | Merge | Fill | Each | Filter | EachEntry | Map | Reduce | Then | Equals
+            | Compare | CompareStart | Contains | HasOwn | IndexOf | StartsWith | RequireStart | EndsWith
             | MatchesWhole | MatchesStart | Matches | Overwrite | ContainsAny | Find => 2,
             _ => 1,
         }

@@ -180,9 +180,12 @@ impl Solver<'_, '_> {
 
     /// A library that runs the very query, command or path that it is given is doing its job.
     fn is_by_design(&mut self, candidate: &Candidate, walk: &Walk, arrival: usize) -> bool {
-        let (Some(Leaf::Source(SourceKind::Library, _)), _, proof) = walk.end(arrival) else { return false };
+        let (Some(Leaf::Source(SourceKind::Library, _)), origin, proof) = walk.end(arrival) else {
+            return false;
+        };
         let mut sinks = self.sinks(candidate.sink).into_iter().filter(|it| it.family == candidate.family);
         match candidate.family {
+            _ if !matches!(self.linker.op(origin), Op::Param(_)) => false,
             _ if sinks.all(|matched| matched.sink.trusts_callers) => true,
             // A caller chooses a single key itself, but passes on paths and objects that it was sent.
             Family::Prototype => !walk.takes_apart(arrival),

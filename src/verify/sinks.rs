@@ -38,7 +38,7 @@ pub fn operation(op: &Op) -> Option<Cow<'_, Call>> {
 
 impl<'p> Solver<'_, 'p> {
     /// The API names of an operation.
-    fn names(&mut self, site: Site, effort: Effort) -> Vec<Ustr> {
+    pub fn names(&mut self, site: Site, effort: Effort) -> Vec<Ustr> {
         let (owners, name) = match self.linker.op(site) {
             Op::Call(call) => {
                 let targets = self.linker.resolve(site.with(call.callee), effort);

@@ -57,6 +57,11 @@ impl Solver<'_, '_> {
         (proof, checker.witness.map(|witness| context.function.at(witness)))
     }
 
+    /// What is known of an element for which the callback `test` is true.
+    pub(super) fn admitted_by(&mut self, family: Family, context: Context, test: Value) -> Proof {
+        Checker::without_subject(self, family, context, DEPTH).of_each_element(test, Outcome::Truthy)
+    }
+
     /// Whether the call at `site` always throws or exits.
     fn never_returns(&mut self, site: Site, family: Family, depth: u8) -> bool {
         let Some(invocation) = self.invocation(site) else { return false };

@@ -349,6 +349,10 @@ impl Checker<'_, '_, '_> {
             (Meaning::Element, Outcome::Truthy) if !self.is_derived(first) => {
                 self.membership(second?, first, true)
             }
+            // Input can have `__proto__` as a key of its own.
+            (Meaning::HasOwn, _) if self.family == Family::Prototype => {
+                self.membership(second?, first, truth)
+            }
             (Meaning::HasOwn, Outcome::Truthy) if !self.has_keys_of(first) => {
                 self.lift(second?, Proof::EXACT)
             }
@@ -418,6 +422,12 @@ impl Checker<'_, '_, '_> {
         {
             return self.summary(reading.function, None, reading.value, self.subjects[0].1, outcome);
         }
+        let proved = if is_for_every { self.of_each_element(test, outcome) } else { Proof::NONE };
+        self.lift(collection, proved)
+    }
+
+    /// What the callback `test` has proved of the element that it was given, if it ends with `outcome`.
+    pub(super) fn of_each_element(&mut self, test: Value, outcome: Outcome) -> Proof {
         let targets = self.solver.linker.resolve(self.site(test), Effort::LOCAL);
         let callback = targets
             .first()
@@ -427,8 +437,8 @@ impl Checker<'_, '_, '_> {
         let element = callback.and_then(|callback| {
             Some((callback, self.solver.linker.function(callback).explicit_params().next()?.value))
         });
-        let Some((callback, element)) = element.filter(|_| is_for_every) else { return Proof::NONE };
-        let proved = self.summary(callback, None, element, Path::WHOLE, outcome);
-        self.lift(collection, proved)
+        element.map_or(Proof::NONE, |(callback, element)| {
+            self.summary(callback, None, element, Path::WHOLE, outcome)
+        })
     }
 }

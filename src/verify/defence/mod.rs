@@ -3,6 +3,7 @@
 
 mod checks;
 mod conditions;
+mod entities;
 mod lift;
 mod patterns;
 mod proof;

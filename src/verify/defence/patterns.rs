@@ -24,6 +24,7 @@ impl Pattern {
         // Here `\<` and `\>` would be word boundaries, and `\0` a back-reference.
         let source =
             source.replace(r"\\", r"\x5c").replace(r"\<", "<").replace(r"\>", ">").replace(r"\0", r"\x00");
+        let source = with_plain_classes(&source);
         let source = match meaning {
             Meaning::MatchesWhole => format!("^(?:{source})$"),
             Meaning::MatchesStart => format!("^(?:{source})"),
@@ -83,6 +84,11 @@ impl Pattern {
         })
     }
 
+    /// What is known of the part of a text that it matched.
+    pub fn of_a_match(&self) -> Proof {
+        Proof::without(!alphabet(&self.tree))
+    }
+
     /// Whether a matching URL cannot go on with more of a host name, as `https://trusted.example.evil` does.
     fn ends_its_host(&self, is_anchored: bool) -> bool {
         let source = self.regex.as_str();
@@ -121,6 +127,26 @@ impl Pattern {
         // One that matches any text refuses only the empty one, or is misread.
         if catches("a") { Proof::NONE } else { proof }
     }
+}
+
+/// Escapes what most dialects take literally inside brackets: `[` and the `-` of `[\w-.]`.
+fn with_plain_classes(source: &str) -> String {
+    let mut plain = String::with_capacity(source.len());
+    let (mut is_inside, mut is_escaped) = (false, false);
+    let nests = source.contains("[:") || source.contains("&&[");
+    for character in source.chars() {
+        let follows_a_class = [r"\w", r"\d", r"\s"].iter().any(|class| plain.ends_with(class));
+        match character {
+            _ if is_escaped || nests => {}
+            '[' if is_inside => plain.push('\\'),
+            '-' if is_inside && follows_a_class => plain.push('\\'),
+            '[' | ']' => is_inside = character == '[',
+            _ => {}
+        }
+        is_escaped = !is_escaped && character == '\\';
+        plain.push(character);
+    }
+    plain
 }
 
 /// The ASCII characters that a match can hold.

@@ -143,11 +143,11 @@ impl Proof {
 }
 
 /// Whether a URL that starts with `text` goes to a host that what follows cannot change.
-/// A hole at its start is taken for a configured base.
+/// A hole at its start is taken for a configured base, and one that ends its authority for a configured host.
 pub fn fixes_the_host(text: &str) -> bool {
     let after_scheme = text.split_once("//").filter(|(scheme, _)| !scheme.contains(['/', '?']));
     match after_scheme {
-        Some((_, authority)) => authority.contains(['/', '?', '#']) || authority.ends_with(':'),
+        Some((_, authority)) => authority.contains(['/', '?', '#']) || authority.ends_with([':', HOLE]),
         None if text.trim_matches(HOLE).is_empty() => !text.is_empty(),
         None => text.contains(['/', '?', '#']) && text != "/" && !text.ends_with(":/"),
     }

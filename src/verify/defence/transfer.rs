@@ -1,19 +1,23 @@
 //! How what is known changes along one edge of a slice, going from the sink towards the origin.
 
+use super::entities;
 use super::patterns::Pattern;
 use super::proof::{Known, Proof, bits, fixes_the_host, quote_after};
 use crate::facts::ir::{Const, Op, Value};
+use crate::facts::link::{Effort, Site};
 use crate::facts::path::Step;
 use crate::finding::Family;
-use crate::rules::{Applied, Meaning};
+use crate::rules::{Applied, Fact, Meaning, Says};
 use crate::verify::Solver;
 use crate::verify::constants::{Context, HOLE};
+use crate::verify::knowledge::covers;
 use crate::verify::slice::{Node, Via};
 
 impl Solver<'_, '_> {
     pub fn transfer(&mut self, family: Family, proof: Proof, from: &Node, via: &Via) -> Proof {
         match via {
             Via::After(before) => placed(family, proof, &self.sketch(from.context, before)),
+            Via::Write(write, _) if self.is_harmless_store(family, *write) => Proof::SAFE,
             Via::Write(_, before) if !before.is_empty() => {
                 placed(family, proof, &self.sketch(from.context, before))
             }
@@ -27,6 +31,9 @@ impl Solver<'_, '_> {
                 proofs
                     .reduce(|one, other| if one.suffices(family) { other } else { one })
                     .unwrap_or(proof.and(Known::BUILT.into()))
+            }
+            Via::Result(exit) if family == Family::Xss && !proof.has(Known::DECODED) => {
+                proof.and(entities::written_by(self.linker.function(exit.function)))
             }
             Via::Operand(place) => self
                 .meaning(from.cursor.site)
@@ -49,6 +56,14 @@ impl Solver<'_, '_> {
         Some(Proof::lacking(separator.as_text().filter(|text| is_whole && text.len() == 1)?))
     }
 
+    /// Whether a sanitiser names the field that is written, as it may a URL's query.
+    fn is_harmless_store(&mut self, family: Family, write: Site) -> bool {
+        let sanitises =
+            |fact: &&Fact| matches!(&fact.says, Says::Sanitiser(it) if covers(&it.families, family));
+        matches!(self.linker.op(write), Op::SetAttr(..))
+            && self.book.facts(&self.names(write, Effort::LOCAL)).iter().any(sanitises)
+    }
+
     fn operated(
         &mut self,
         family: Family,
@@ -61,6 +76,15 @@ impl Solver<'_, '_> {
             Meaning::Decode => proof.and(Known::DECODED.into()),
             Meaning::Escape if !proof.has(Known::DECODED) => {
                 proof.and(Proof::without(bits(['\'', '"', '\\']))).and(Known::BACKSLASHED.into())
+            }
+            Meaning::Filter if !proof.has(Known::DECODED) => proof
+                .and(applied.value(1).map_or(Proof::NONE, |test| self.admitted_by(family, context, test))),
+            Meaning::Matches | Meaning::MatchesStart | Meaning::MatchesWhole
+                if !proof.has(Known::DECODED) =>
+            {
+                let pattern = applied.value(1).and_then(|pattern| self.constant(context, pattern));
+                let pattern = pattern.and_then(|pattern| Pattern::of(&pattern, applied.meaning));
+                proof.and(pattern.map_or(Proof::NONE, |pattern| pattern.of_a_match()))
             }
             Meaning::StripTags if !proof.has(Known::DECODED) => proof.and(Proof::without(bits(['<', '>']))),
             Meaning::Replace | Meaning::ReplaceFirst if !proof.has(Known::DECODED) => {

@@ -237,7 +237,7 @@ impl<'p> Slicer<'_, '_, 'p> {
                     self.operand_at(cursor, applied, 0, Path::WHOLE.below(Step::keys()));
                 }
             }
-            Each | EachEntry => [element, path.below(Step::ANY)]
+            Each | Filter | EachEntry => [element, path.below(Step::ANY)]
                 .into_iter()
                 .for_each(|path| self.operand_at(cursor, applied, 0, path)),
             Map | Reduce | Then => {

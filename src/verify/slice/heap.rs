@@ -512,9 +512,23 @@ impl Slicer<'_, '_, '_> {
         for object in objects {
             if self.spend() && self.solver.linker.resolve(object, Effort::LOCAL).iter().any(&is_owner) {
                 let sought = Sought { object, path, stack: Stack::EMPTY, is_certain: false, calls_left: 0 };
-                let (writes, _) = self.writes_before(sought, &[Point::ANYWHERE]);
+                let (mut writes, _) = self.writes_before(sought, &[Point::ANYWHERE]);
+                writes.retain(|write| !self.updates_settings(object, path, write.by));
                 self.link_writes(writes, None, None);
             }
         }
+    }
+
+    /// Whether a module's table is written in bulk or by a computed key, where one entry is sought by name.
+    /// That is how settings are loaded and saved, and it does not make each of them input.
+    fn updates_settings(&mut self, object: Site, path: Path, write: Site) -> bool {
+        let linker = &mut self.solver.linker;
+        path.rest().has_named_field()
+            && matches!(linker.op(object), Op::Captured(_) | Op::Global(_) | Op::Import(_))
+            && linker
+                .resolve(object, Effort::LOCAL)
+                .iter()
+                .any(|it| matches!(it, Target::Def(_) | Target::Module(_)))
+            && !matches!(linker.op(write), Op::SetAttr(..))
     }
 }

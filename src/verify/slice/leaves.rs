@@ -1,10 +1,10 @@
 //! Where the rules end a slice: at sources, sanitisers and values that hold no text.
 
 use super::{Cursor, Leaf, Slicer};
-use crate::facts::ir::Op;
+use crate::facts::ir::{FunctionId, Op};
 use crate::facts::link::{Effort, FunctionRef, Site};
 use crate::finding::Family;
-use crate::rules::format::Source;
+use crate::rules::format::{Source, SourceKind};
 use crate::rules::{Fact, Meaning, Says, Topics};
 use crate::verify::knowledge::{covers, means};
 
@@ -61,6 +61,10 @@ impl<'p> Slicer<'_, '_, 'p> {
         else {
             return false;
         };
+        let top_level = site.function.sibling(FunctionId::TOP_LEVEL);
+        if source.kind == SourceKind::Library && !self.solver.linker.is_published(top_level) {
+            return false;
+        }
         let is_too_plain = self.seeks_structure && !source.structured;
         let leaf = if is_too_plain || self.is_settled_by_route(site, source) {
             Leaf::Typed
@@ -69,7 +73,7 @@ impl<'p> Slicer<'_, '_, 'p> {
         };
         self.end(leaf);
         // Stored data may have been stored by this very program, from a request.
-        source.kind < crate::rules::format::SourceKind::Stored || leaf == Leaf::Typed
+        source.kind < SourceKind::Stored || leaf == Leaf::Typed
     }
 
     /// Whether the function's routes leave the source at `site` no free text.

@@ -1,5 +1,6 @@
 //! One step back from a parameter: to the caller on the stack, or else to every caller and callback.
 
+use itertools::Itertools;
 use ustr::ustr;
 
 use super::stack::Stack;
@@ -65,12 +66,26 @@ impl Slicer<'_, '_, '_> {
         }
         // An earlier handler may have put something on a request.
         self.shared_writes(cursor);
+        let cursor = Cursor { stack: self.under_its_helper(definition, cursor.stack), ..cursor };
         for call in callers {
             self.if_it_runs(cursor, index, call);
         }
         for call in &uses.handed {
             self.callback_input(*call, position, cursor.path, cursor.stack);
         }
+    }
+
+    /// A callback that is written in a call of a helper runs under that call, and under no other of the helper's.
+    fn under_its_helper(&mut self, callback: Site, stack: Stack) -> Stack {
+        let function = self.solver.linker.function(callback.function);
+        let is_named = function.body().variables_of(callback.value).next().is_some();
+        let user = function.shape().users(callback.value).exactly_one().ok().filter(|_| !is_named);
+        let Some(call) = user.map(|user| callback.with(user)) else { return stack };
+        let mut helpers = self.solver.linker.callees(call).functions;
+        helpers.retain(|helper| {
+            *helper != callback.function && self.solver.linker.definition_of(*helper) != callback
+        });
+        helpers.iter().take(2).fold(stack, |stack, helper| self.stacks.push(stack, call, *helper, false))
     }
 
     /// Follows a caller's argument, unless the call is dead, or its other arguments turn the flow aside.
@@ -146,7 +161,7 @@ impl Slicer<'_, '_, '_> {
         let first = |path| applied.as_ref().and_then(|applied| applied.value(0)).map(|value| (value, path));
         let inputs: Vec<_> = match (applied.as_ref().map(|applied| applied.meaning), position) {
             _ if self.reads_the_outside(&invocation) => Vec::new(),
-            (Some(Meaning::Each | Meaning::Map | Meaning::Any | Meaning::All), 0)
+            (Some(Meaning::Each | Meaning::Filter | Meaning::Map | Meaning::Any | Meaning::All), 0)
             | (Some(Meaning::Reduce), 1) => first(element).into_iter().collect(),
             (Some(Meaning::EachEntry), _) => [first(element), first(keys)].into_iter().flatten().collect(),
             (Some(Meaning::Reduce), 0) => {

@@ -139,6 +139,9 @@ impl Slicer<'_, '_, '_> {
 
     fn concatenation(&mut self, cursor: Cursor, parts: &[Value]) {
         let body = self.solver.linker.body(cursor.site.function);
+        if cursor.path.has_named_field() {
+            return self.end(Leaf::Constant);
+        }
         // Lists are joined like strings.
         let wants_first = cursor.path.first().and_then(Step::as_position) == Some(0);
         if wants_first && matches!(body.op(parts[0]), Op::Object(entries) if !entries.is_empty()) {

@@ -27,6 +27,9 @@ pub fn call(b: &mut Builder, node: Node) -> Value {
         let callee = callee(b, function, &args);
         return b.call(node, callee, args);
     }
+    if let Some(value) = split_and_join(b, node, function) {
+        return value;
+    }
     let mut callee = lower(b, function);
     let args = arguments(b, node);
     match (b.op(callee), &args[..]) {
@@ -38,6 +41,16 @@ pub fn call(b: &mut Builder, node: Node) -> Value {
         _ => {}
     }
     b.call(node, callee, args)
+}
+
+/// `text.split("a").join("b")` is `text.replaceAll("a", "b")`.
+fn split_and_join(b: &mut Builder, node: Node, join: Node) -> Option<Value> {
+    let split = join.field("object").filter(|_| join.field_text("property") == "join")?;
+    let text = split.field("function").filter(|it| it.field_text("property") == "split")?.field("object")?;
+    let [old, new] = [split, node].map(|call| call.field("arguments")?.find("string"));
+    let operands = [text, old.filter(|old| old.text().len() > 2)?, new?];
+    let [text, old, new] = operands.map(|operand| lower(b, operand));
+    Some(b.call_method(node, text, "replaceAll", [old, new]))
 }
 
 pub fn arguments(b: &mut Builder, call: Node) -> Vec<Arg> {

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::imports::entries;
-use crate::facts::ir::FileId;
+use crate::facts::ir::{FileId, FunctionId};
 use crate::facts::lang::stem;
 use crate::facts::link::{FunctionRef, Linker, Site};
 
@@ -13,17 +13,23 @@ const HOSTS: [&str; 7] = ["express", "koa", "fastify", "@hapi/hapi", "next", "@n
 /// Through how many objects, classes and factories a function may be exported.
 const MAX_CONTAINERS: u8 = 4;
 
+/// A file's top level counts if the file is a library's.
 pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
     let Some((folder, package)) = linker.nearest_json(at.file, &["package.json"]) else { return false };
     if package["private"] == true || !package["name"].is_string() || linker.function(at).is_private {
         return false;
     }
     let (entries, definition) = (entries(linker, folder, package), linker.definition_of(at));
+    let is_library = (package["main"].is_string() || !entries.is_empty())
+        && !is_program(package)
+        && !is_tooling(linker.path(at.file));
+    if at.function == FunctionId::TOP_LEVEL {
+        return is_library;
+    }
     if is_exported(linker, &entries, definition, MAX_CONTAINERS) {
         return true;
     }
-    let has_entry = package["main"].is_string() || !entries.is_empty();
-    if !has_entry || is_program(package) || is_tooling(linker.path(at.file)) {
+    if !is_library {
         return false;
     }
     // What is put on an object and never called here is there for others to call.
