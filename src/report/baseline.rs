@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::agreement::Judged;
 use crate::finding::{Origin, Place, Verdict};
+use crate::import::is_imported;
 
 #[derive(Default)]
 pub struct Comparison<'a> {
@@ -16,7 +17,16 @@ pub struct Comparison<'a> {
 
 pub fn compare<'a>(before: &[&Judged], after: &[&'a Judged]) -> Comparison<'a> {
     let mut comparison = Comparison::default();
-    for (&now, then) in after.iter().zip(counterparts(after, before)) {
+    let counterparts = counterparts(after, before);
+    // The baseline has no imported results, so one is as old as our own alert on the same operation.
+    let by_operation: FxHashMap<&str, &Judged> = after
+        .iter()
+        .zip(&counterparts)
+        .filter_map(|(now, then)| Some((&*now.alert.anchor, (*then)?)))
+        .collect();
+    for (&now, then) in after.iter().zip(counterparts) {
+        let then =
+            if is_imported(&now.alert.rule) { by_operation.get(&*now.alert.anchor).copied() } else { then };
         let then = then.filter(|then| then.verdict == Verdict::Agreed || now.verdict != Verdict::Agreed);
         match then.map(|then| further_sources(then, now)) {
             Some(places) if places.is_empty() => comparison.unchanged.push(now),

@@ -13,7 +13,9 @@ pub enum Error {
     NoFolder { path: Utf8PathBuf, cause: io::Error },
 
     #[error("cannot read `{revision}` of `{path}`, which is not in a git repository")]
-    #[diagnostic(help("leave the revision out to analyse the files as they are"))]
+    #[diagnostic(help(
+        "leave the revision out to analyse the files as they are; a SHA-256 repository does not count"
+    ))]
     NoRepository { path: Utf8PathBuf, revision: String },
 
     #[error("`{repository}` has no commit, tag or branch `{revision}`")]
@@ -56,6 +58,9 @@ pub enum Error {
     #[diagnostic(help("run the command again; what was done is kept"))]
     Changed(String),
 
+    #[error("interrupted")]
+    Interrupted,
+
     #[error("the revision holds more than {0} files and folders")]
     #[diagnostic(help("check the repository out, and analyse a folder of it"))]
     TooManyFiles(usize),
@@ -77,6 +82,7 @@ impl From<Error> for crate::error::Error {
     fn from(error: Error) -> Self {
         let help = error.help().map(|help| help.to_string()).unwrap_or_default();
         match error {
+            Error::Interrupted => Self::interrupted(),
             Error::NotFetched { .. } | Error::Changed(_) => Self::unfinished(error).help(help),
             _ => Self::input(error).help(help),
         }

@@ -1,6 +1,7 @@
 //! Fetches pins with the `git` command, so that the user's credentials and `url.insteadOf` apply.
 
 use std::fs;
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -57,7 +58,10 @@ impl Remote {
             return Ok(pin);
         }
         let _lock = self.lock(revision)?;
-        if let Some(pin) = known().or_else(|| self.fetch_commit(id?)) {
+        if let Some(pin) = known() {
+            return Ok(pin);
+        }
+        if let Some(pin) = id.map_or(Ok(None), |id| self.fetch_commit(id))? {
             return Ok(pin);
         }
         if let Some(pin) = self.in_place(&name) {
@@ -79,7 +83,7 @@ impl Remote {
     pub fn refetch(&self, commit: ObjectId) -> Result<Repository, Error> {
         let _lock = self.lock(&commit.to_string())?;
         self.discard();
-        if self.fetch_commit(commit).is_none() {
+        if self.fetch_commit(commit)?.is_none() {
             self.fetch_history()?;
         }
         Repository::bare(&self.mirror)
@@ -114,22 +118,31 @@ impl Remote {
         if id.is_some() || needs_history { Ok(id) } else { Err(self.unknown(name)) }
     }
 
-    /// One commit without its history, which not every server will give.
-    fn fetch_commit(&self, id: ObjectId) -> Option<Pin> {
-        self.fetch("--depth=1", &[&format!("+{id}:refs/pins/{id}")]).ok()?;
-        self.fetched(id)
+    /// One commit without its history. None if the server answers, and will not give that.
+    fn fetch_commit(&self, id: ObjectId) -> Result<Option<Pin>, Error> {
+        match self.fetch("--depth=1", &[&format!("+{id}:refs/pins/{id}")]) {
+            Err(Error::Unreachable { .. }) => self.ping().map(|()| None),
+            fetched => fetched.map(|()| self.fetched(id)),
+        }
+    }
+
+    fn ping(&self) -> Result<(), Error> {
+        self.git(&["ls-remote", "--", &self.url, "HEAD"]).map(drop)
     }
 
     fn fetch_history(&self) -> Result<(), Error> {
         // `HEAD~1` is to mean the server's.
         let everything = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+HEAD:refs/head"];
         let fetch = || self.fetch("--depth=2147483647", &everything);
-        fetch().or_else(|_| {
+        match fetch() {
             // If the server answers, the fault is the mirror's.
-            self.git(&["ls-remote", "--", &self.url, "HEAD"])?;
-            self.discard();
-            fetch()
-        })?;
+            Err(Error::Unreachable { .. }) => {
+                self.ping()?;
+                self.discard();
+                fetch()?;
+            }
+            fetched => fetched?,
+        }
         self.git(&["symbolic-ref", "HEAD", "refs/head"]).map(drop)
     }
 
@@ -167,6 +180,7 @@ impl Remote {
         }
         let output = command
             .env("GIT_DIR", &self.mirror)
+            .env("GIT_DEFAULT_REF_FORMAT", "files")
             .env("GIT_TERMINAL_PROMPT", "0")
             .args(["-c", "core.hooksPath=/dev/null", "-c", "protocol.ext.allow=never"])
             .args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120"])
@@ -176,6 +190,9 @@ impl Remote {
             .map_err(Error::NoGit)?;
         if output.status.success() {
             return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+        }
+        if output.status.signal() == Some(libc::SIGINT) {
+            return Err(Error::Interrupted);
         }
         let said = String::from_utf8_lossy(&output.stderr);
         let mut cause = said.lines().take(2).map(|line| line.trim_start_matches("fatal: ").trim()).join(" ");

@@ -28,7 +28,11 @@ impl Repository {
         let top = work_tree.as_ref().unwrap_or(&git_folder);
         let root = folder.ancestors().find(|ancestor| ancestor == top).unwrap_or(folder);
         let prefix = folder.strip_prefix(root).unwrap_or(folder).to_owned();
-        if work_tree.is_none() && prefix != "" {
+        // The files of a SHA-256 repository can still be read as a plain folder's.
+        let is_sha256 = std::fs::read_to_string(git_folder.join("config")).is_ok_and(|config| {
+            config.lines().any(|line| line.split_whitespace().eq(["objectformat", "=", "sha256"]))
+        });
+        if is_sha256 || (work_tree.is_none() && prefix != "") {
             return Ok(None);
         }
         Ok(Some(Self { git: open(&git_folder)?, root: root.to_owned(), prefix }))
@@ -130,7 +134,10 @@ impl Repository {
             Error::UnknownRevision {
                 repository: self.root.to_string(),
                 revision: revision.to_owned(),
-                remedy: if self.is_shallow() {
+                remedy: if git.common_dir().join("reftable").is_dir() {
+                    "names kept in a reftable cannot be read: run `git refs migrate --ref-format=files`"
+                        .to_owned()
+                } else if self.is_shallow() {
                     "this clone is shallow: run `git fetch --unshallow --tags origin \
                      '+refs/heads/*:refs/remotes/origin/*'`, or check out with `fetch-depth: 0` (GitHub) or \
                      `GIT_DEPTH: 0` (GitLab)"

@@ -95,6 +95,14 @@ fn a_submodule_is_listed_and_a_nested_repository_keeps_its_ignore_rules() {
 }
 
 #[test]
+fn the_files_of_a_sha256_repository_are_scanned_and_its_revisions_refused() {
+    let workspace = Workspace::with(&[("app.py", WEAK), ("local.py", WEAK), (".gitignore", "local.py")]);
+    workspace.sh("git init -q --object-format=sha256; git add .; git commit -qm start");
+    assert_eq!(found(&workspace, ""), ["app.py:5"]);
+    workspace.run("scan --since HEAD").exits(2).says("SHA-256");
+}
+
+#[test]
 fn an_ignored_folder_that_is_named_is_scanned() {
     let workspace = Workspace::with(&[(".gitignore", "downloads/\n*.py\n"), ("downloads/tool/app.py", WEAK)]);
     workspace.commit(".");

@@ -76,6 +76,16 @@ fn a_result_that_points_at_the_string_is_judged_where_the_string_is_used() {
 }
 
 #[test]
+fn a_result_on_an_old_weakness_is_not_new() {
+    let results = [("sql", "CWE-89", "app.py", 6), ("shell", "CWE-78", "new.py", 5)];
+    let workspace = Workspace::with(&[("app.py", APP), ("other.sarif", &log("Semgrep", &results))]);
+    workspace.commit(".");
+    workspace.write("new.py", WEAK);
+    let report = scan(&workspace, "--import other.sarif --since HEAD").json();
+    assert_eq!(verdicts(&report), ["semgrep/shell 5 agreed"]);
+}
+
+#[test]
 fn a_graph_imports_too_and_reruns_when_the_file_changes() {
     let graph = "
 version: 1
