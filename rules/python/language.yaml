@@ -20,7 +20,7 @@ meanings:
     - ~.copy(this)
     - copy.{copy,deepcopy}(0)
     - typing.cast(1)
-    - functools.{partial,wraps,lru_cache,cache}(0)
+    - functools.{wraps,lru_cache,cache}(0)
     - asyncio.{wait_for,shield,create_task,ensure_future,run}(0)
     - asgiref.sync.{sync_to_async,async_to_sync}(0)
     - contextlib.{closing,aclosing}(0)
@@ -47,7 +47,7 @@ meanings:
     - io.{StringIO,BytesIO}(0..)
     - configparser.{ConfigParser,RawConfigParser}
   number:
-    - "{int,float,bool,complex,hash,id,ord,hex,abs,round,sum,range,isinstance,hasattr,callable,type}"
+    - "{int,float,bool,complex,hash,id,ord,hex,abs,round,sum,range,hasattr,callable,type}"
     - decimal.Decimal
     - uuid.{UUID,uuid1,uuid3,uuid4,uuid5}
     - datetime.{date,datetime,time,timedelta}
@@ -57,7 +57,7 @@ meanings:
     - pydantic.{UUID4,PositiveInt,NonNegativeInt,StrictInt,StrictBool,conint,confloat}
     - bson.**.ObjectId
     - hashlib.{md5,sha1,sha224,sha256,sha384,sha512,blake2b,blake2s,new}
-    - ~.{hexdigest,isoformat,is_file,is_dir}
+    - ~.{__instancecheck__,hexdigest,isoformat,is_file,is_dir}
     - os.path.{exists,isfile,isdir,isabs,getsize,getmtime}
   opaque:
     - tempfile.{mkdtemp,gettempdir,TemporaryDirectory}
@@ -142,6 +142,9 @@ meanings:
     - functools.reduce(1, 0, 2)
   equals:
     - "{hmac,secrets}.compare_digest(0, 1)"
+  contains:
+    - ~.issubset(0, this)
+    - ~.issuperset(this, 0)
   index_of:
     - ~.{find,rfind}
   starts_with:
@@ -199,6 +202,7 @@ sanitisers:
 guards:
   - api:
       - ~.{isalnum,isalpha,isdigit,isdecimal,isnumeric,isidentifier}(this)
+      - "{int,float,bool}.__instancecheck__"
   - safe_if: returns
     api:
       - "{int,float}(0)"

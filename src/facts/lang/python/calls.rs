@@ -1,6 +1,7 @@
 //! Lowers Python's calls, and the idioms by which a call is written as the arguments of another.
 
-use crate::facts::build::Builder;
+use crate::facts::build::{Builder, Signature};
+use crate::facts::file::ParamKind;
 use crate::facts::ir::{Arg, ArgKind, Const, Entry, Op, Value};
 use crate::facts::tree::Node;
 
@@ -11,11 +12,16 @@ pub fn lower(b: &mut Builder, node: Node) -> Value {
     if let ("super", Some(receiver)) = (name, receiver) {
         return b.emit(node, Op::Super(receiver));
     }
+    let written = node.field("arguments").filter(|list| list.kind() == "argument_list");
+    if let ("partial", Some(list)) = (name, written) {
+        return partial(b, node, list);
+    }
     let callee = b.maybe(node, function);
-    let args: Vec<_> = match node.field("arguments") {
-        Some(list) if list.kind() == "argument_list" => list.children().map(|arg| argument(b, arg)).collect(),
-        generator => vec![Arg::positional(b.maybe(node, generator))],
+    let args: Vec<_> = match written {
+        Some(list) => list.children().map(|arg| argument(b, arg)).collect(),
+        None => vec![Arg::positional(b.field(node, "arguments"))],
     };
+    let are_positional = args.iter().all(|arg| arg.kind == ArgKind::Positional);
     let is_method =
         matches!(b.op(callee), Op::Attr(..)) && function.is_some_and(|it| it.kind() == "attribute");
     match (name, &args[..]) {
@@ -26,6 +32,18 @@ pub fn lower(b: &mut Builder, node: Node) -> Value {
         ("setattr", [object, key, value]) if !is_method => {
             b.set_index(node, object.value, key.value, value.value);
             b.null(node)
+        }
+        ("isinstance", [object, classes]) if !is_method => {
+            instance_check(b, node, object.value, classes.value)
+        }
+        ("zip", [_, _, ..]) if !is_method && are_positional => {
+            let elements: Vec<_> =
+                args.iter().map(|arg| Entry::Item(b.emit(node, Op::Element(arg.value)))).collect();
+            let (key, row) = (b.unknown(node, []), b.object(node, elements));
+            b.object(node, [Entry::Computed(key, row)])
+        }
+        ("gather", [_, _, ..]) if are_positional && node.field_text("function") == "asyncio.gather" => {
+            b.object(node, args.iter().map(|arg| Entry::Item(arg.value)))
         }
         ("join", [list]) if let Some(parts) = joined(b, callee, list.value) => b.concat(node, parts),
         // The second half is named, as `pathlib` names it, so that a rule can say that it holds no folder.
@@ -45,6 +63,31 @@ pub fn lower(b: &mut Builder, node: Node) -> Value {
             later.and_then(|later| b.any(node, vec![later, result])).unwrap_or(result)
         }
     }
+}
+
+/// `partial(f, a)` is `lambda *args, **kwargs: f(a, *args, **kwargs)`.
+fn partial(b: &mut Builder, node: Node, list: Node) -> Value {
+    b.function(node, Signature::default(), |b| {
+        let later = [
+            Arg { kind: ArgKind::Spread, value: b.param(node, "<args>", ParamKind::Rest) },
+            Arg { kind: ArgKind::SpreadNamed, value: b.param(node, "<kwargs>", ParamKind::RestNamed) },
+        ];
+        let function = b.maybe(node, list.first());
+        let bound: Vec<_> = list.children().skip(1).map(|arg| argument(b, arg)).collect();
+        let result = b.call(node, function, bound.into_iter().chain(later));
+        b.ret(node, result);
+    })
+}
+
+/// Asks each class, as Python does, so that a rule can say which classes hold no text.
+fn instance_check(b: &mut Builder, node: Node, object: Value, classes: Value) -> Value {
+    let classes = match b.op(classes) {
+        Op::Object(entries) => entries.iter().map(|entry| entry.value()).collect(),
+        _ => vec![classes],
+    };
+    let checks =
+        classes.into_iter().map(|class| b.call_method(node, class, "__instancecheck__", [object])).collect();
+    b.any(node, checks).unwrap_or_else(|| b.constant(node, Const::Bool(false)))
 }
 
 /// The parts of `"/".join([a, b])`, where the list is written out, so that each knows what stands before it.

@@ -6,7 +6,7 @@ use super::expressions::member_name;
 use super::{hints, records};
 use crate::facts::build::{Builder, Signature};
 use crate::facts::file::ParamKind;
-use crate::facts::ir::{ArgKind, Value};
+use crate::facts::ir::{Arg, ArgKind, Value};
 use crate::facts::tree::Node;
 
 /// A function or class, with its name.
@@ -14,7 +14,8 @@ pub fn definition<'t>(b: &mut Builder, decorated: Node<'t>, class: Option<Value>
     let node = decorated.field("definition").unwrap_or(decorated);
     let name = member_name(node.field_text("name"));
     let decorators = decorated.all("decorator").filter_map(Node::first);
-    let annotations: Vec<_> = decorators.clone().flat_map(|decorator| annotations(b, decorator)).collect();
+    let applied: Vec<_> = decorators.clone().map(|decorator| (decorator, b.expression(decorator))).collect();
+    let annotations: Vec<_> = applied.iter().flat_map(|(_, decorator)| annotations(b, *decorator)).collect();
     if node.kind() == "class_definition" {
         let class = class_definition(b, node, annotations);
         records::constructor(b, decorated, class);
@@ -34,12 +35,22 @@ pub fn definition<'t>(b: &mut Builder, decorated: Node<'t>, class: Option<Value>
         result.into_iter().for_each(|result| b.result_type(result));
         b.statements(node.field("body"));
     });
+    // The name still means the function itself, but a decorator's wrapper is one of its callers.
+    for (decorator, value) in applied.into_iter().filter(|(decorator, _)| !is_built_in(*decorator)) {
+        b.call(decorator, value, [Arg::positional(function)]);
+    }
     (name, if is_marked("property") { b.call(node, function, []) } else { function })
 }
 
+fn is_built_in(decorator: Node) -> bool {
+    let name = decorator.field("function").unwrap_or(decorator).text();
+    ["method", "property", "setter", "overload", "override", "wraps", "cache", "contextmanager"]
+        .iter()
+        .any(|ending| name.ends_with(ending))
+}
+
 /// A decorator, and the classes that it names, as in `response_class=…`: they say what becomes of the result.
-fn annotations(b: &mut Builder, decorator: Node) -> Vec<Value> {
-    let value = b.expression(decorator);
+fn annotations(b: &Builder, value: Value) -> Vec<Value> {
     let args = b.op(value).as_call().into_iter().flat_map(|call| &call.args);
     let classes = args.filter(|arg| matches!(arg.kind, ArgKind::Named(name) if name.ends_with("_class")));
     std::iter::once(value).chain(classes.map(|arg| arg.value)).collect()

@@ -181,8 +181,13 @@ fn string(b: &mut Builder, node: Node) -> Value {
                 "string_content" => parts.push(b.text(part, unescape(part.text()))),
                 "interpolation" => {
                     let value = b.field(part, "expression");
-                    let is_quoted = part.field_text("type_conversion") == "!r";
-                    parts.push(if is_quoted { b.call_global(part, "repr", [value]) } else { value });
+                    parts.push(match part.field_text("type_conversion") {
+                        "!r" => b.call_global(part, "repr", [value]),
+                        _ if part.field_text("format_specifier").ends_with(['d', 'f', 'x', 'g']) => {
+                            b.call_global(part, "float", [value])
+                        }
+                        _ => value,
+                    });
                 }
                 _ => {}
             }
