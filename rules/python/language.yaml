@@ -134,7 +134,7 @@ meanings:
     - ~.{items,iteritems}
   numbered:
     - enumerate(0)
-  each:
+  filter:
     - filter(1, 0)
   map:
     - map(1, 0)
