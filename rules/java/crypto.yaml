@@ -30,13 +30,13 @@ rules:
           - java.io.FileInputStream
           - java.security.Digest{Input,Output}Stream
           - java.nio.file.Files.{newInputStream,readAllBytes}
-          - <function>.{*Checksum,checksum*,*Etag,*ETag,etag*,*Fingerprint,fingerprint*,*CacheKey,cacheKey,*Id,*Name,*Uuid,*UUID}
+        not_within: .*(checksum|etag|fingerprint|cache|uuid|websocket).*|.*(?-i:Id|Name)
       - api:
           - ~.DigestUtils.{md5,md5Hex,sha1,sha1Hex,shaHex,md5Digest,md5DigestAsHex}
           - cn.hutool.crypto.**.{md5,md5Hex,sha1,sha1Hex}
           - com.google.common.hash.Hashing.{md5,sha1}
-        with: ["~.*{Password,Passwd,Pwd}", "<function>.*{Password,Passwd,Pwd}"]
-      - org.springframework.security.**.{Md4,Md5,Sha,LdapSha,MessageDigest}PasswordEncoder
+        with: ["~.*{Password,Passwd,Pwd}"]
+        or_within: .*(passw|pwd|credential).*
     bad:
       - |
         class A { byte[] f(byte[] password) { return java.security.MessageDigest.getInstance("MD5").digest(password); } }
@@ -59,8 +59,7 @@ rules:
           - servlet.Session.{setAttribute,putValue}
           - javax.crypto.spec.{SecretKey,IvParameter,GCMParameter,PBEKey}Spec
           - ~.set*{Token,Password,Secret,Salt,Nonce,Otp,ApiKey,SessionId}
-          - <function>.*{Token,Password,Secret,Salt,Nonce,Otp,OTP,ApiKey,SessionId,VerificationCode,ResetCode}
-          - <function>.{token,password,secret,salt,nonce,otp}
+        or_within: .*(token|password|passwd|secret|salt|nonce|(?-i:Otp|OTP)|api_?key|session_?id|(verification|reset|auth)code)\w*
     bad:
       - |
         class A { Object f() { return new javax.servlet.http.Cookie("sid", "" + new java.util.Random().nextLong()); } }

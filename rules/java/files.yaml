@@ -39,6 +39,9 @@ sanitisers:
   - families: [path]
     api: [~.StringUtils.substringAfterLast]
     when: {1: "[./]"}
+  - families: [path]
+    api: [~.substring]
+    when: {0: ".*lastIndexOf", 1: absent}
 
 guards:
   - families: [path]
@@ -66,8 +69,9 @@ rules:
       - api: ["java.io.{PrintWriter,PrintStream}"]
         when: {0: 'java\.io\.File'}
         unless: {0: ".*(Stream|Writer)"}
-      # Asking whether a file exists matters only where nothing more is done, and no check is on its way.
+      # Asking whether a file exists matters where the answer is shown, and no check or other use follows.
       - api: ["java.io.File.exists(this)", java.nio.file.Files.exists]
+        with: ["servlet.Writer.*"]
         without:
           - ~.{getCanonicalPath,getCanonicalFile,normalize,toRealPath,mkdirs,delete}
           - java.io.File{Input,Output}Stream

@@ -2,6 +2,7 @@
 language: java
 
 aliases:
+  java.lang.String: [<text>]
   java.io.File:
     - java.io.File.{getParentFile,getCanonicalFile,getAbsoluteFile}
     - ~.toFile
@@ -20,6 +21,8 @@ meanings:
   same:
     - ~.{clone,iterator,listIterator,stream,parallelStream,elements,toArray,toList,sorted,distinct,limit}(this)
     - java.util.Objects.requireNonNull(0)
+    - ~.{then,thenReturn,thenMany}(0)
+    - reactor.core.publisher.Mono.{just,justOrEmpty}(0)
     - java.util.Collections.{unmodifiable*,synchronized*,list,enumeration}(0)
     - java.util.Arrays.{stream,copyOf}(0)
     - com.google.common.base.Preconditions.checkNotNull(0)
@@ -91,7 +94,7 @@ meanings:
   replace_first:
     - ~.replaceFirst(this, 0, 1)
   split:
-    - ~.split(this)
+    - ~.split(this, 0)
     - ~.{StringUtils,StrUtil,Pattern,Splitter}.**.{split*,tokenizeToStringArray}(0)
     - java.util.StringTokenizer(0)
   substring:
@@ -153,7 +156,7 @@ meanings:
   map:
     - ~.map
   then:
-    - ~.{thenApply,thenApplyAsync,thenCompose,thenAccept}
+    - ~.{thenApply,thenApplyAsync,thenCompose,thenAccept,flatMap,flatMapMany,concatMap}
   equals:
     - ~.{equals,equalsIgnoreCase,contentEquals}
     - ~.{Objects,StringUtils,StrUtil}.{equals,equal,equalsIgnoreCase}(0, 1)

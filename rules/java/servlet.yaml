@@ -5,7 +5,7 @@ aliases:
   servlet.Request:
     - "{javax,jakarta}.servlet.**.{,Http}ServletRequest{,Wrapper}"
     - "{javax,jakarta}.portlet.{Portlet,Action,Render,Resource}Request"
-    - "{javax,jakarta}.servlet.**.PageContext.getRequest"
+    - "{javax,jakarta}.servlet.**.{PageContext,pageContext}.getRequest"
     - org.springframework.web.**.{MultipartHttpServletRequest,WebRequest,NativeWebRequest,ServletWebRequest}
     - org.springframework.web.**.ServletRequestAttributes.getRequest
     - org.kohsuke.stapler.StaplerRequest{,2}
@@ -22,6 +22,7 @@ aliases:
     - org.apache.sling.api.SlingHttpServletResponse
   servlet.Writer:
     - servlet.Response.getWriter
+    - ~.get{,Http,Servlet,HttpServlet}Response.getWriter
     - servlet.Writer.{append,printf,format}
     - "{javax,jakarta}.servlet.jsp.JspWriter"
     - "{javax,jakarta}.servlet.jsp.**.getOut"
@@ -47,6 +48,9 @@ sources:
       - servlet.Request.{getParameter,getParameterValues,getParameterMap,getParameterNames,getQueryString,getPathInfo}
       - servlet.Request.{getHeader,getHeaders,getHeaderNames,getCookies,getInputStream,getReader}
       - servlet.Request.{getPart,getParts,getFile,getFiles,getFileMap,getFileItem,getSubmittedForm,getRestOfPath}
+      # Many frameworks wrap the request, and keep its methods.
+      - ~.{*Request,request}.{getParameter,getParameterValues,getParameterMap,getPathInfo}
+      - ~.get{,Http,Servlet,HttpServlet}Request.{getHeader,getQueryString,getCookies}
       - "{javax,jakarta}.servlet.http.Part.{getSubmittedFileName,getHeader,getInputStream}"
       - org.apache.commons.fileupload{,2}.**.{FileItem,FileItemStream,DiskFileItem}.{getName,getString,getInputStream,openStream}
   # These name the server's own address.
@@ -93,6 +97,7 @@ rules:
     family: redirect
     sinks:
       - servlet.Response.{sendRedirect,sendRedirect2}(last)
+      - ~.*Response.sendRedirect
       - api: ["servlet.Response.{setHeader,addHeader}(1)"]
         when: {0: '(.*\.)?location'}
     bad:

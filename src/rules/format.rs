@@ -160,7 +160,9 @@ pub struct Sink {
     pub with: Vec<Shorthand<Sink>>,
     /// A function with such a name needs none of them.
     pub or_within: Option<Likeness>,
-    /// None of these may.
+    /// It is no sink in a function with such a name.
+    pub not_within: Option<Likeness>,
+    /// None of these may stand nearby.
     #[serde(default)]
     pub without: Vec<Shorthand<Sink>>,
     #[serde(default)]

@@ -112,11 +112,11 @@ impl<'p> Solver<'_, 'p> {
     }
 
     pub fn has_its_company(&mut self, site: Site, sink: &Sink) -> bool {
-        let is_excused = sink
-            .or_within
-            .as_ref()
-            .is_some_and(|name| name.matches(&self.linker.function_name(site.function)));
-        (sink.with.is_empty() || is_excused || self.is_nearby(site, &sink.with, sink.nearby))
+        let [is_excused, is_exempt] = [&sink.or_within, &sink.not_within].map(|name| {
+            name.as_ref().is_some_and(|name| name.matches(&self.linker.function_name(site.function)))
+        });
+        !is_exempt
+            && (sink.with.is_empty() || is_excused || self.is_nearby(site, &sink.with, sink.nearby))
             && !self.is_nearby(site, &sink.without, sink.nearby)
     }
 
@@ -131,11 +131,7 @@ impl<'p> Solver<'_, 'p> {
                 .collect(),
             Nearby::File => (0..file.functions.len()).map(FunctionId::at).collect(),
         };
-        // A function's own name is a sign too, as `<function>.name`.
-        let own_name = format!("<function>.{}", file.function(site.function.function).name);
-        let mut signs = wanted.iter().flat_map(|Shorthand(sign)| &sign.api);
-        signs.any(|api| api.text.starts_with("<function>") && api.pattern.matches(&own_name))
-            || functions.into_iter().any(|id| !self.places_of(site.function.sibling(id), wanted).is_empty())
+        functions.into_iter().any(|id| !self.places_of(site.function.sibling(id), wanted).is_empty())
     }
 
     /// Whether every path to `site`, or to where its closure is made, passes one of the operations.

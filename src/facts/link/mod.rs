@@ -6,6 +6,7 @@ mod contents;
 mod files;
 mod members;
 mod memo;
+mod overloads;
 mod resolve;
 mod uses;
 

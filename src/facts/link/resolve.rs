@@ -79,7 +79,7 @@ impl Linker<'_> {
         })
     }
 
-    fn is_method(&mut self, target: Target) -> bool {
+    pub(super) fn is_method(&mut self, target: Target) -> bool {
         matches!(target, Target::Def(site) if self.function_at(site).is_some())
     }
 
@@ -97,7 +97,8 @@ impl Linker<'_> {
             Op::Param(index) => self.parameter(site.function, *index as usize, effort),
             Op::Captured(_) | Op::Global(_) | Op::Import(_) => {
                 let found = self.binding(site);
-                let found = self.settle(found, effort);
+                let mut found = self.settle(found, effort);
+                self.choose_overloads(site, &mut found);
                 match crate::facts::name_of(self.file(site.function.file), op) {
                     Some(name) if found.is_empty() => self.api_member(ustr(UNKNOWN), ustr(name)),
                     _ => found,
@@ -195,23 +196,12 @@ impl Linker<'_> {
         (is_defined && !is_the_api).then_some(members)
     }
 
-    /// Where a class has both a field and a method of one name, a call means the method, and a read the field.
-    fn tell_field_from_method(&mut self, read: Site, members: &mut Targets) {
-        let (methods, fields): (Targets, Targets) =
-            members.iter().copied().filter(|it| it.site().is_some()).partition(|it| self.is_method(*it));
-        if !methods.is_empty() && !fields.is_empty() && self.is_statically_typed() {
-            let function = self.function(read.function);
-            let calls_it =
-                |user| function.body().op(user).as_call().is_some_and(|it| it.callee == read.value);
-            *members = if function.shape().users(read.value).any(calls_it) { methods } else { fields };
-        }
-    }
-
     fn attribute(&mut self, site: Site, owners: &[Target], name: Ustr, effort: Effort) -> Targets {
         let mut members =
             self.declared_by_class(owners, name).unwrap_or_else(|| self.members_of(owners, name));
         self.tell_field_from_method(site, &mut members);
         let mut found = self.settle(members, effort);
+        self.choose_overloads(site, &mut found);
         if owners.iter().all(is_unknown) {
             merge(&mut found, self.methods_by_name(name));
         } else if self.are_only_declared(&found) {

@@ -243,6 +243,7 @@ impl Search<'_, '_> {
                     self.hold(Holder::Itself(user))
                 }
                 _ if !is_itself => {}
+                Op::Attr(..) if self.stands_for_an_interface() => self.hold(Holder::Itself(user)),
                 Op::Call(call) if is_held(call.callee) => self.uses.calls.push(user),
                 Op::Call(call) if call.values().any(is_held) => self.passed(user, call, is_held),
                 Op::SetAttr(object, name, value) if is_held(*value) => {
@@ -258,6 +259,11 @@ impl Search<'_, '_> {
                 _ => {}
             }
         }
+    }
+
+    /// Where types are declared, a closure is run through the one method of its interface.
+    fn stands_for_an_interface(&mut self) -> bool {
+        self.linker.is_statically_typed() && self.linker.function_at(self.definition).is_some()
     }
 
     fn stored(&mut self, object: Site, name: Option<Ustr>) {

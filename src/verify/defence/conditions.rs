@@ -239,7 +239,7 @@ impl Checker<'_, '_, '_> {
     fn membership(&mut self, part: Value, whole: Value, is_in: bool) -> Proof {
         match (self.is_derived(part), self.is_derived(whole), is_in) {
             (true, false, true) => match &self.solver.choices(self.context, whole)[..] {
-                [Const::Text(alphabet)] if !matches!(self.body.op(whole), Op::Object(_)) => {
+                [Const::Text(alphabet)] if self.solver.constant(self.context, whole).is_some() => {
                     self.lift(part, Proof::without(!bits(alphabet.chars())))
                 }
                 // Every object has the keys of its prototype.

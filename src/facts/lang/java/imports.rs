@@ -71,6 +71,10 @@ pub fn unqualified(linker: &mut Linker, from: FileId, name: Ustr) -> Targets {
 
 /// A member of a class around `class`, or one that `import static` brings.
 pub fn from_outside(linker: &mut Linker, class: Site, name: Ustr) -> Targets {
+    // A lambda is the one method of its interface.
+    if linker.function_at(class).is_some() {
+        return Targets::from_slice(&[Target::Def(class)]);
+    }
     let file = linker.file(class.function.file);
     let holds = |outer: &&Class| {
         outer.parent == class.function.function
