@@ -79,16 +79,24 @@ impl Passes {
         }
     }
 
-    /// The yes whose path best shows the weakness. A tie-break's goes around the defence that b found.
+    /// The yes whose path best shows the weakness. That of a may run through a defence; b's and c's never do.
     pub fn evidence(&self) -> Option<&Answer> {
-        [Pass::C, Pass::A, Pass::B].into_iter().find_map(|pass| self.yes(pass))
+        let starts_at_input = |b: &&Answer| {
+            b.trace.first().is_some_and(|first| self.origins().any(|origin| origin.place == first.place))
+        };
+        let undefended = self.yes(Pass::B).filter(starts_at_input);
+        self.yes(Pass::C).or(undefended).or(self.yes(Pass::A)).or(self.yes(Pass::B))
     }
 
     /// The untrusted inputs that reach the sink undefended, as far as the passes agree on them.
     pub fn origins(&self) -> impl Iterator<Item = &Origin> {
         let undefended =
             self.yes(Pass::B).filter(|_| self.yes(Pass::C).is_none() && !self.are_about_other_flows());
-        let reaching = self.evidence().into_iter().flat_map(|answer| &answer.origins);
+        let reaching = [Pass::C, Pass::A, Pass::B]
+            .into_iter()
+            .find_map(|pass| self.yes(pass))
+            .into_iter()
+            .flat_map(|answer| &answer.origins);
         reaching.filter(move |origin| undefended.is_none_or(|b| b.origins.contains(origin)))
     }
 

@@ -64,9 +64,8 @@ impl<'a> Conventions<'a> {
             "venv" if self.has(folder, "/pyvenv.cfg") => SkipReason::Vendored,
             "third_party" | "third-party" | "thirdparty" | "3rdparty" if !in_product => SkipReason::Vendored,
             "vendor" if !in_product && !self.features.contains(&folder) => SkipReason::Vendored,
-            "__tests__" | "__test__" | "__mocks__" | "__fixtures__" | "testdata" | "cypress" | "e2e" => {
-                SkipReason::Test
-            }
+            "_test" | "_tests" | "__tests__" | "__test__" | "__mocks__" | "__fixtures__" | "testdata"
+            | "cypress" | "e2e" => SkipReason::Test,
             "tests" | "Tests" if !parent.contains("src/main/") => SkipReason::Test,
             "test" if !in_product => SkipReason::Test,
             "spec" if self.has(folder, "/spec_helper.rb") || self.has(folder, "/support/") => {
@@ -103,6 +102,8 @@ fn judge_file(name: &str, in_product: bool) -> Option<SkipReason> {
         "py" if matches!(stem, "conftest" | "tests") => SkipReason::Test,
         "py" if !in_product && (stem.starts_with("test_") || ends(&["_test"])) => SkipReason::Test,
         "py" if ends(&["_pb2", "_pb2_grpc"]) => SkipReason::Generated,
+        "rb" if !in_product && ends(&["_spec", "_test"]) => SkipReason::Test,
+        "php" if ends(&[".test"]) => SkipReason::Test,
         "go" if ends(&["_test"]) => SkipReason::Test,
         "go" if ends(&[".pb", ".pb.gw"]) || stem.starts_with("zz_generated") => SkipReason::Generated,
         _ => return None,
@@ -149,6 +150,9 @@ mod tests {
             ("src/main/java/org/acme/test/Runner.java", None),
             ("src/main/java/org/acme/LoadTest.java", None),
             ("src/test/resources/demo/src/main/java/Demo.java", Some(Test)),
+            ("app/models/ab_test.rb", None),
+            ("lib/parser_spec.rb", Some(Test)),
+            ("src/Entity/SpeedTest.php", None),
             ("openapi/spec/loader.py", None),
             ("vendor/acme/http/client.go", Some(Vendored)),
             ("app/controllers/vendor/orders_controller.rb", None),

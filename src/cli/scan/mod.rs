@@ -159,7 +159,14 @@ fn existing(paths: &[Utf8PathBuf]) -> Result<Vec<Utf8PathBuf>> {
 /// Keeps another scan of the same repository from replacing the report before it has been read.
 fn lock(root: &Utf8Path) -> Result<fs::File> {
     let file = fs::create_dir_all(root).and_then(|()| fs::File::create(root.join("scan.lock")));
-    file.and_then(|file| file.lock().map(|()| file))
+    let wait = |file: fs::File| {
+        if file.try_lock().is_err() {
+            super::tell(format_args!("note: waiting for another scan of this repository\n"));
+            file.lock()?;
+        }
+        Ok(file)
+    };
+    file.and_then(wait)
         .or_input(|| format!("cannot write to the cache at {root}"))
         .map_err(|error| error.help("set OUSAST_CACHE or --cache-dir to a folder that you can write to"))
 }

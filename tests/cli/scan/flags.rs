@@ -43,6 +43,23 @@ fn many_operations_on_one_path_are_one_finding_with_one_id_to_dismiss() {
 }
 
 #[test]
+fn the_trace_shown_is_the_undefended_one_and_not_the_shortest() {
+    let text = "\
+import os
+from flask import request
+
+def ping():
+    host = request.args['host']
+    if host not in ('a', 'b'):
+        other = request.args['other'].strip()
+        host = f'{other}.local'
+    os.system(host)
+";
+    let findings = scan(&Workspace::with(&[("app.py", text)]), "").json()["findings"].take();
+    assert_eq!(findings[0]["trace"][0]["line"], 7);
+}
+
+#[test]
 fn a_file_or_subfolder_is_reported_on_with_its_callers_elsewhere_and_the_same_ids() {
     let workspace = two_files();
     workspace.commit(".");
