@@ -95,7 +95,7 @@ rules:
   - id: php.ldap.search
     family: ldap
     sinks:
-      - ldap_{search,list,read}(1, 2|$filter)
+      - ldap_{search,list,read}(2|$filter)
       - Symfony.Component.Ldap.**.query(0, 1)
       - "{Laminas,Zend}.Ldap.Ldap.{search,searchEntries}(0)"
     bad:

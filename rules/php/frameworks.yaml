@@ -1,5 +1,6 @@
 # Requests and responses in Laravel, Symfony, PSR-7 and Slim, CodeIgniter, Yii, CakePHP, Laminas, Joomla and Drupal.
-# `<controller>` decorates each public method of a controller, and `<controller>.$argument` is a parameter of one.
+# `<controller>` decorates each public method of a controller, and `<controller>.$argument` is a parameter of one,
+# or `<controller>.$id` if it is named as a key is.
 language: php
 
 aliases:
@@ -13,8 +14,10 @@ aliases:
     - Slim.{Http,Psr7}.{Request,ServerRequest}
     - CodeIgniter.HTTP.{IncomingRequest,RequestInterface}
     - "{yii,Cake,Laminas,Zend,Nette,Phalcon,think,Swoole,OCP,Magento}.**.{Request,ServerRequest,IRequest,RequestInterface}"
-    - ~.{request,getRequest,getCurrentRequest,getMainRequest,getMasterRequest}
-    - ?.{$request,$req}
+    - ~.{*Controller,*Model,app,$app}.request
+    - request
+    - ~.{getRequest,getCurrentRequest,getMainRequest,getMasterRequest}
+    - ?.{request,$request,$req}
     - Input
   Request.bag:
     - Request.{query,request,cookies,headers,post,json,getPayload}
@@ -36,7 +39,7 @@ meanings:
     - "{config,env,app,resolve,session,auth,cache,route,asset,trans,__,t}"
     - ?.{$response,$res,$next,$app,$e,$exception}
     - ~.{Auth,Config,Cache,Session}.*(this)
-    - Request.{user,session,getSession,getUser,ip,getClientIp,method,getMethod,getLocale,getSchemeAndHttpHost,getBaseUrl,getBasePath}
+    - Request.{file,allFiles,user,session,getSession,getUser,ip,getClientIp,method,getMethod,getLocale,getSchemeAndHttpHost,getBaseUrl,getBasePath}
   lookup:
     - ~.{where,orWhere,whereIn,create,firstOrCreate,updateOrCreate,paginate,store,storeAs}(this)
   number:
@@ -76,9 +79,11 @@ sources:
       - ~.params.from{Query,Post,Route}
       - "{Tools,JRequest}.{getValue,getVar}"
       - ~.Attribute.MapQueryParameter
-      - ~.Route.{get,post,put,patch,delete,any,match}.$*
       - ~.{App,$app,$group,RouteCollectorProxy}.{get,post,put,patch,delete,any,map}.$2
       - <controller>.$argument
+  # A route seldom lets more than a number through as a key, so only the worst outcomes are reported.
+  - families: [sql, command, code]
+    api: [<controller>.$id]
   - except: [redirect, ssrf]
     api:
       - Request.{getPathInfo,getRequestUri,path,fullUrl}
@@ -108,6 +113,9 @@ sanitisers:
       - ~.{generateUrl,urlFor,pathFor,createUrl,linkToRoute}
       - ~.{UrlGeneratorInterface,RouterInterface,router,urlGenerator}.generate
       - "{site_url,base_url}"
+  - families: [redirect, ssrf]
+    api: [url, ~.URL.to]
+    when: {0: "/?[a-z].*/.*|/[a-z].*"}
   - families: [path]
     api: [~.sanitize_filename, ~.sanitizeFilename, Symfony.Component.String.**.slug]
 

@@ -92,7 +92,7 @@ rules:
     family: path
     sinks:
       - api: ["{file_get_contents,fopen,readfile,file}(0|$filename)"]
-        unless: {0: "https?://.*"}
+        unless: {0: "(https?|ftp|data|php)://.*"}
       - "{file_put_contents,unlink,rmdir,mkdir,touch,chmod,chown,opendir,scandir,glob}(0|$filename)"
       - "{highlight_file,show_source,parse_ini_file,gzopen,gzfile,readgzfile,simplexml_load_file,SplFileObject}(0)"
       - "{copy,rename,symlink,link}(0, 1)"

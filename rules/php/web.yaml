@@ -26,7 +26,7 @@ sanitisers:
   # A victim's browser names the real host.
   - families: [xss, redirect, ssrf, path]
     api:
-      - $_SERVER.HTTP_{HOST,X_FORWARDED_HOST,X_FORWARDED_PROTO,X_FORWARDED_PORT}
+      - $_SERVER.HTTP_{HOST,ORIGIN,X_FORWARDED_HOST,X_FORWARDED_PROTO,X_FORWARDED_PORT}
   - families: [xss]
     api:
       - "{htmlspecialchars,htmlentities,json_encode,highlight_string}"
@@ -69,7 +69,7 @@ rules:
     sinks:
       - api: ["{setcookie,setrawcookie}"]
         when: {0: ".*(sess|auth|token|remember|login|jwt).*", 5|$secure: "false|0|absent"}
-        unless: {1: "|null|false|absent", 2.secure: "true"}
+        unless: {1: "|null|false|absent", 2.secure: "true", 2: "session_get_cookie_params"}
     bad:
       - <?php setcookie('auth_token', bin2hex(random_bytes(16)), 0, '/');
     good:

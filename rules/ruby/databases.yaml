@@ -12,9 +12,13 @@ aliases:
     - ~.{db,conn,@db,@conn,@connection}
 
 meanings:
+  # A record is stored data, which its validations and callbacks have seen to.
+  opaque:
+    - ActiveRecord.Base
+    - ApplicationRecord
   lookup:
     - ~.{find,find_by,find_by!,find_by_*,find_or_create_by,find_or_create_by!,find_or_initialize_by,first_or_create}(this)
-    - ~.{create,create!,save,save!,update,update!,limit,offset,page,per,paginate,includes,preload,ransack,search}(this)
+    - ~.{build,create,create!,save,save!,update,update!,limit,offset,page,per,paginate,includes,preload,ransack,search}(this)
   escape:
     - ~.{quote_string,escape_string}(0)
     - Connection.escape(0)

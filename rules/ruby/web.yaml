@@ -50,7 +50,8 @@ sanitisers:
   - families: [xss]
     api:
       - ~.{h,html_escape,html_escape_once,escapeHTML,escape_html,escape_once,json_escape,escape_javascript,j,to_json}
-      - ~.{sanitize,strip_tags,simple_format,content_tag,tag,link_to,image_tag,safe_join,text_field_tag,hidden_field_tag}
+      - ~.{sanitize,strip_tags,simple_format,tag,safe_join,button_to,mail_to,highlight}
+      - ~.{self,helpers}.{*_tag,*_field,link_to*,options_*,number_*,truncate}
       - ~.{Sanitize,Loofah}.{fragment,clean,scrub_fragment}
       - JSON.{generate,dump,pretty_generate}
       - ?.self.{json,send_file}

@@ -111,7 +111,8 @@ fn built_in(b: &mut Builder, node: Node, name: &str, callee: Value, args: &[Arg]
     let (first, rest) = args.split_first()?;
     Some(match (name, rest) {
         ("define", [value, ..]) => {
-            b.assign(node, ustr(literal(b, first.value)?), value.value);
+            let (name, value) = (ustr(literal(b, first.value)?), setting(b, node, value.value));
+            b.assign(node, name, value);
             b.null(node)
         }
         ("extract", _) => {
@@ -154,6 +155,13 @@ fn built_in(b: &mut Builder, node: Node, name: &str, callee: Value, args: &[Arg]
         }
         _ => return None,
     })
+}
+
+/// A constant that a program works out, such as its base URL, is one of its settings and no longer input.
+fn setting(b: &mut Builder, node: Node, value: Value) -> Value {
+    let is_worked_out = |part: &Value| matches!(b.op(*part), Op::Call(_) | Op::Phi(_));
+    let parts = if let Op::Concat(parts) = b.op(value) { parts } else { std::slice::from_ref(&value) };
+    if parts.iter().any(is_worked_out) { b.call_global(node, "constant", []) } else { value }
 }
 
 fn constant_name(b: &Builder, value: Value) -> Option<Ustr> {

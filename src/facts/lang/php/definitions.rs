@@ -14,7 +14,7 @@ use crate::facts::tree::Node;
 pub fn function(b: &mut Builder, node: Node, name: &str, owner: Option<Value>) -> Value {
     let is_private = node.all("visibility_modifier").any(|it| !it.text().eq_ignore_ascii_case("public"));
     let mut annotations = attributes(b, node);
-    let is_action = owner.is_some() && !is_private && is_action(b, node);
+    let is_action = if owner.is_some() { !is_private && is_action(b, node) } else { is_route(node) };
     annotations.extend(is_action.then(|| b.import(node, "<controller>")));
     let signature = Signature {
         name: ustr(name),
@@ -59,11 +59,20 @@ fn is_action(b: &Builder, method: Node) -> bool {
     b.is_noted(IN_CONTROLLER, "") && !name.starts_with('_') && !method.has("static_modifier") && !is_called()
 }
 
+/// A closure that is written as the handler in `Route::get('/path', …)`.
+fn is_route(closure: Node) -> bool {
+    let is_after_a_path = closure.text_before().trim_end().ends_with(',');
+    let call = closure.ancestors().filter(|around| around.field("arguments").is_some());
+    is_after_a_path && call.last().is_some_and(|call| call.text().starts_with("Route::"))
+}
+
 fn parameter(b: &mut Builder, node: Node, doc: Doc, is_routed: bool) {
     let name = node.field_text("name").trim_start_matches(['&', ' ']);
     let kind = if node.kind() == "variadic_parameter" { ParamKind::Rest } else { ParamKind::Single };
     let declared = declared_type(b, node.field("type"), node, doc.type_of("param", Some(name)));
-    let routed = (is_routed && declared.is_none()).then(|| b.import(node, "<controller>.$argument"));
+    let is_key = name == "$id" || name.ends_with("Id") || name.ends_with("_id");
+    let routed = if is_key { "<controller>.$id" } else { "<controller>.$argument" };
+    let routed = (is_routed && declared.is_none()).then(|| b.import(node, routed));
     let default = node.field("default_value").map(|default| b.expression(default));
     let value = b.param(node, name, kind);
     attributes(b, node).into_iter().chain(declared).chain(routed).for_each(|hint| b.hint(value, hint));

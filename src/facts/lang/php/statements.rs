@@ -3,7 +3,7 @@
 use ustr::{Ustr, ustr};
 
 use super::expressions::is_case;
-use super::variables::assign;
+use super::variables::{assign, rewrites};
 use super::{calls, definitions, names};
 use crate::facts::build::Builder;
 use crate::facts::ir::{Op, Value};
@@ -137,17 +137,38 @@ fn level(jump: Node) -> Option<Ustr> {
 
 fn foreach(b: &mut Builder, node: Node) {
     let collection = b.maybe(node, node.first());
+    let pair = node.children().nth(1).filter(|target| target.kind() == "pair");
+    let target = pair.unwrap_or(node).children().nth(1);
+    let rewritten = rewritten_element(node, pair, target).map(|element| (element, b.object(node, [])));
     b.each(node, collection, |b, element| {
-        match node.children().nth(1) {
-            Some(pair) if pair.kind() == "pair" => {
-                let key = b.emit(pair, Op::Key(collection));
-                assign(b, pair.first(), key);
-                assign(b, pair.children().nth(1), element)
-            }
-            target => assign(b, target, element),
-        };
-        b.statements(node.field("body"));
+        let key = b.emit(node, Op::Key(collection));
+        assign(b, pair.and_then(Node::first), key);
+        assign(b, target, element);
+        b.scope(|b| {
+            rewritten.iter().for_each(|(element, array)| b.bind(&*rewrites(element), *array));
+            b.statements(node.field("body"));
+        });
     });
+    rewritten.into_iter().for_each(|(_, array)| _ = assign(b, node.first(), array));
+}
+
+/// How a loop spells the current element, if it replaces each by something made of it, whatever its key.
+/// Such a loop is taken to build a new array, so that escaping every element counts.
+fn rewritten_element(foreach: Node, pair: Option<Node>, target: Option<Node>) -> Option<String> {
+    let (key, value) = (pair.and_then(Node::first).map(Node::text), target?.text());
+    let element = match value.strip_prefix('&') {
+        Some(variable) => variable.trim_start().to_owned(),
+        None => format!("{}[{}]", foreach.first()?.text(), key?),
+    };
+    let mut body = foreach.field("body")?.descendants();
+    let picks_keys = |part: Node| {
+        part.role() == "condition" && key.is_some_and(|key| part.text().replace(&element, "").contains(key))
+    };
+    let is_rewrite = |part: Node| {
+        let is_made_of_it = || [value, &element].iter().any(|old| part.field_text("right").contains(old));
+        part.kind() == "assignment_expression" && part.field_text("left") == element && is_made_of_it()
+    };
+    (body.clone().any(is_rewrite) && !body.any(picks_keys)).then_some(element)
 }
 
 fn switch(b: &mut Builder, node: Node) {

@@ -1,6 +1,7 @@
 //! PHP's variables, whose names keep their `$`, and assignment to them.
 
 use rustc_hash::FxHashSet;
+use ustr::Ustr;
 
 use super::expressions::member;
 use crate::facts::build::Builder;
@@ -28,6 +29,11 @@ pub fn is_superglobal(name: &str) -> bool {
 /// The variable that holds the caller's argument for a by-reference parameter.
 pub fn referent(name: &str) -> String {
     format!("&{name}")
+}
+
+/// The variable that holds the new array, within a loop that rewrites each `element` of an old one.
+pub fn rewrites(element: &str) -> String {
+    format!("={element}")
 }
 
 /// A function does not see the variables outside it, so those that it reads before assigning start blank.
@@ -90,15 +96,14 @@ pub fn to_be_filled(b: &mut Builder, argument: Node, value: Value) -> Option<Val
 /// Assigns `value` to a variable, property, element or list, and gives it back.
 pub fn assign(b: &mut Builder, target: Option<Node>, value: Value) -> Value {
     let Some(target) = target else { return value };
-    match target.kind() {
-        "variable_name" => {
-            b.bind_in_function(target, target.name(), value);
-            if b.is_local(referent(target.text()).as_str()) {
-                let (referent, anywhere) =
-                    (b.read(target, referent(target.text()).as_str()), b.unknown(target, []));
-                b.set_index(target, referent, anywhere, value);
-            }
+    for holder in [referent(target.text()), rewrites(target.text())] {
+        if Ustr::from_existing(&holder).is_some_and(|holder| b.is_local(holder)) {
+            let (holder, anywhere) = (b.read(target, &*holder), b.unknown(target, []));
+            b.set_index(target, holder, anywhere, value);
         }
+    }
+    match target.kind() {
+        "variable_name" => b.bind_in_function(target, target.name(), value),
         "subscript_expression" => {
             let array = array_to_write(b, target);
             let key = target.children().nth(1).map(|key| b.expression(key));
