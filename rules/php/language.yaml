@@ -43,7 +43,7 @@ meanings:
     - "{str_replace,str_ireplace,preg_replace,preg_replace_callback,mb_ereg_replace,ereg_replace}(2, 0, 1)"
   split:
     - "{explode,preg_split,mb_split}(1)"
-    - "{str_split,mb_str_split,str_getcsv,strtok,strstr,stristr,strrchr,<groups>}(0)"
+    - "{str_split,mb_str_split,str_getcsv,strtok,strstr,stristr,strrchr}(0)"
   substring:
     - "{substr,mb_substr}(0, 1)"
   normalise:
@@ -67,7 +67,9 @@ meanings:
     - "{array_values,array_intersect_key}(0)"
     - array_intersect(1)
   each:
-    - "{array_filter,array_find,array_walk,array_walk_recursive}(0, 1)"
+    - "{array_walk,array_walk_recursive}(0, 1)"
+  filter:
+    - array_{filter,find}(0, 1)
   map:
     - array_map(1, 0)
   reduce:
@@ -92,6 +94,7 @@ meanings:
   ends_with:
     - str_ends_with(0, 1)
   matches:
+    - <groups>(0, 1)
     - "{preg_match,preg_match_all,ereg,eregi}(1, 0)"
   require:
     - assert(0)

@@ -64,7 +64,9 @@ meanings:
   host:
     - ~.{host,hostname}(this)
   each:
-    - ~.{each,each_line,each_char,each_entry,each_with_object,find_each,select,filter,reject,find,detect,sort_by,group_by}(this, <block>)
+    - ~.{each,each_line,each_char,each_entry,each_with_object,find_each,reject,sort_by,group_by}(this, <block>)
+  filter:
+    - ~.{select,filter,find,detect}(this, <block>)
   map:
     - ~.{map,collect,flat_map,filter_map,transform_values}(this, <block>)
   reduce:

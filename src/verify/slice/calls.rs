@@ -6,7 +6,7 @@ use crate::facts::ir::{ArgKind, Call, Op, Value};
 use crate::facts::link::{Effort, FunctionRef, Passing, Site, Target, Targets};
 use crate::facts::path::{Path, Step};
 use crate::finding::Family;
-use crate::rules::{Applied, Meaning, Says};
+use crate::rules::{Applied, Fact, Meaning, Says};
 use crate::verify::constants::Context;
 use crate::verify::knowledge::Invocation;
 
@@ -39,7 +39,9 @@ impl<'p> Slicer<'_, '_, 'p> {
         if enters && callees.classes.is_empty() {
             callees.functions.iter().for_each(|callee| self.results(cursor, *callee, cursor.path, false));
             let is_guess = callees.apis.iter().all(|api| api.starts_with('?'));
-            if is_guess && invocation.facts.is_empty() {
+            // What is assumed of any getter says less than this one's own body.
+            let is_assumed = |fact: &&Fact| matches!(fact.says, Says::Meaning(Meaning::Lookup));
+            if is_guess && invocation.facts.iter().all(is_assumed) {
                 return;
             }
         }

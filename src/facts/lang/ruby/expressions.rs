@@ -93,7 +93,7 @@ fn element(b: &mut Builder, node: Node) -> Value {
             {
                 b.index(node, object, key)
             }
-            Op::Const(Const::Regex { .. }) => b.call_method(node, object, "slice", keys),
+            Op::Const(Const::Regex { .. }) => b.call_method(node, object, "match", keys),
             _ if node.has("range") => b.call_method(node, object, "slice", keys),
             _ => b.emit(node, Op::Index(object, key)),
         },
