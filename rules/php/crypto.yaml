@@ -39,6 +39,7 @@ rules:
           - ~.{reset_token,api_key,secret,password}=
           - api: [setcookie]
             when: {0: ".*(sess|auth|token|remember).*"}
+        or_within: ".*(gen|create|make|new|random|reset).*(token|password|secret|nonce|otp|salt|api_?key).*"
     bad:
       - <?php function start() { $_SESSION['csrf_token'] = md5(mt_rand()); }
     good:

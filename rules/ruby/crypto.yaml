@@ -33,6 +33,7 @@ rules:
       - api: ["~.{self,Kernel,Random}.rand", Random.bytes]
         with:
           - ~.{token,auth_token,reset_token,reset_password_token,remember_token,api_key,secret,password,otp}=
+        or_within: ".*(gen|create|make|new|random|reset).*(token|password|secret|nonce|otp|salt|api_key).*"
     bad:
       - user.reset_token = rand(36**20).to_s(36)
     good:
