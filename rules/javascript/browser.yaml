@@ -25,7 +25,6 @@ sources:
     families: [xss, code, redirect, prototype]
     api:
       - location.{hash,search}
-      - document.referrer
       - window.name
       - "{react-router,react-router-dom,next,vue-router,remix-run}.**.{useParams,useSearchParams}"
       - "{react-router,react-router-dom}.useLocation.{search,hash}"
@@ -37,7 +36,7 @@ sources:
   # Going to the page's own address is no redirect.
   - kind: browser
     families: [xss, code, prototype]
-    api: ["location.{href,pathname,toString}", "document.{URL,documentURI,baseURI}"]
+    api: ["location.{href,pathname,toString}", "document.{URL,documentURI,baseURI,referrer}"]
   - kind: browser
     families: [xss, code, redirect, prototype]
     api: [window.addEventListener.message.$0.data, addEventListener.message.$0.data]

@@ -76,6 +76,7 @@ rules:
         trusts_callers: true
         nearby: before
         without:
+          - http.ServerResponse.attachment
           - api: ["http.ServerResponse.{setHeader,set,header,writeHead,type,contentType}"]
             when:
               0|1|0.Content-Type|1.Content-Type|1.content-type: >-

@@ -188,7 +188,7 @@ impl Solver<'_, '_> {
             _ if !matches!(self.linker.op(origin), Op::Param(_)) => false,
             _ if sinks.all(|matched| matched.sink.trusts_callers) => true,
             // A caller chooses a single key itself, but passes on paths and objects that it was sent.
-            Family::Prototype => !walk.takes_apart(arrival),
+            Family::Prototype => !walk.takes_apart(arrival) || !self.ends_a_descent(candidate.sink),
             Family::Xss | Family::Code | Family::Xxe => false,
             Family::Sql | Family::Command | Family::Ldap | Family::Xpath | Family::Memory => {
                 !proof.has(Known::BUILT)

@@ -27,26 +27,50 @@ impl Solver<'_, '_> {
         family == Family::Prototype && matches!(self.linker.op(sink), Op::SetIndex(..))
     }
 
-    /// The computed reads that may give the object of a computed write, each with its key.
+    /// The computed reads that may give the object of a computed write, each with its key. One in another function
+    /// counts only as a step of a descent, or as what a helper returns.
     pub fn reads_behind(&mut self, write: Site) -> Vec<(Use, Value)> {
-        let body = self.linker.body(write.function);
-        let (mut seen, mut reads) = (IndexSet::new(), Vec::new());
-        if let Op::SetIndex(object, key, _) = *body.op(write.value)
-            && may_be_any_text(body, key)
-        {
-            seen.insert(Use { site: write.with(object), user: write.value });
-        }
-        for step in 0..MAX_STEPS {
-            let Some(&object) = seen.get_index(step) else { break };
-            let body = self.linker.body(object.site.function);
-            match *body.op(object.site.value) {
-                Op::Index(_, key) if may_be_any_text(body, key) && !self.reads_its_own(object) => {
-                    reads.push((object, key))
-                }
-                _ => seen.extend(self.copied_from(object)),
+        let mut reads = Vec::new();
+        for read in self.objects_of(write) {
+            let body = self.linker.body(read.site.function);
+            let Op::Index(_, key) = *body.op(read.site.value) else { continue };
+            let is_near = read.site.function == write.function || matches!(body.op(read.user), Op::Return(_));
+            if may_be_any_text(body, key) && (is_near || self.is_a_step(read)) && !self.reads_its_own(read) {
+                reads.push((read, key));
             }
         }
         reads
+    }
+
+    /// Whether the write ends a descent through any number of keys, by a loop or by recursion.
+    pub fn ends_a_descent(&mut self, write: Site) -> bool {
+        self.reads_behind(write).into_iter().any(|(read, _)| self.is_a_step(read))
+    }
+
+    /// Whether what `read` gives may be what it next reads from.
+    fn is_a_step(&mut self, read: Use) -> bool {
+        let Op::Index(holder, _) = *self.linker.op(read.site) else { return false };
+        self.origins_of(Use { site: read.site.with(holder), ..read }).iter().any(|it| it.site == read.site)
+    }
+
+    fn objects_of(&mut self, write: Site) -> IndexSet<Use> {
+        let body = self.linker.body(write.function);
+        match *body.op(write.value) {
+            Op::SetIndex(object, key, _) if may_be_any_text(body, key) => {
+                self.origins_of(Use { site: write.with(object), user: write.value })
+            }
+            _ => IndexSet::new(),
+        }
+    }
+
+    /// The value, and those of which it may be a copy.
+    fn origins_of(&mut self, object: Use) -> IndexSet<Use> {
+        let mut seen = IndexSet::from([object]);
+        for step in 0..MAX_STEPS {
+            let Some(&next) = seen.get_index(step) else { break };
+            seen.extend(self.copied_from(next));
+        }
+        seen
     }
 
     /// The values that `object` may be, one step back.
@@ -108,6 +132,9 @@ impl Solver<'_, '_> {
         let function = self.linker.function(site.function);
         let (body, shape) = (function.body(), function.shape());
         let Op::Index(object, key) = *body.op(site.value) else { return false };
+        if self.is_key_of(site.with(key), object) {
+            return true;
+        }
         let replaces = |store: &Value| match *body.op(*store) {
             Op::SetIndex(target, name, value) => {
                 let is_new = !matches!(body.op(value), Op::Phi(_) | Op::Binary(..) | Op::Index(..));
@@ -127,6 +154,19 @@ impl Solver<'_, '_> {
             |value| !visible(body, body.before(value), points.iter().map(|it| (*it, ())), |()| true).1;
         // A value that is read first and tested later is used only after the test.
         is_covered(site.value) || !tests.is_empty() && is_covered(user)
+    }
+
+    /// Whether `key` is one of those that `object` lists.
+    fn is_key_of(&mut self, key: Site, object: Value) -> bool {
+        let listed = match *self.linker.op(key) {
+            Op::Key(listed) => Some(listed),
+            Op::Element(keys) | Op::Index(keys, _) => self
+                .meaning(key.with(keys))
+                .filter(|it| it.meaning == Meaning::Keys)
+                .and_then(|it| it.value(0)),
+            _ => None,
+        };
+        listed.is_some_and(|listed| self.linker.function(key.function).shape().same(listed, object))
     }
 
     /// Whether the site asks if `object` has a key of its own, itself or through a helper.

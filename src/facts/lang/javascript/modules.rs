@@ -17,7 +17,15 @@ pub fn file(b: &mut Builder, root: Node) {
     b.namespace = (!is_module).then(|| SCRIPTS.into());
     let exports = b.object(root, []);
     b.bind(EXPORTS, exports);
-    b.export(exports);
+    let replaces_them = |statement: Node| {
+        let mut assignments =
+            std::iter::successors(statement.first(), |assignment| assignment.field("right"));
+        assignments
+            .any(|it| it.kind() == "assignment_expression" && it.field_text("left") == "module.exports")
+    };
+    if !root.all("expression_statement").any(replaces_them) {
+        b.export(exports);
+    }
     b.statements(root.children());
 }
 
