@@ -63,6 +63,9 @@ impl Args {
             self.cases.build(cases, graph, "improve", scratch.as_ref().map_or(&here, |(_, root)| root))?;
         let output = |target: &str| built.outputs.iter().find(|output| output.target == target);
         let Some((proposed, improved)) = output("propose").zip(output("improve")) else {
+            super::tell(
+                "There was no round: it needs every case. Pick those that can be analysed with --case.\n",
+            );
             return Ok(built.exit);
         };
 

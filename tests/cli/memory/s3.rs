@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use serde_json::json;
 
+use super::cases::{MARSHAL, add_case, promising};
 use super::rows::{alert, noisy, parse, with};
 use super::store::Store;
 use crate::workspace::Run;
@@ -138,4 +139,17 @@ fn a_missing_bucket_and_wrong_or_absent_keys_each_name_the_remedy() {
     store.run("memory rows").exits(2).says("set AWS_ACCESS_KEY_ID");
     store.workspace.write(".env", format!("AWS_SECRET_ACCESS_KEY={SECRET}\n"));
     store.run("memory rows").exits(0);
+}
+
+#[test]
+#[cfg_attr(not(s3_server), ignore = "OUSAST_TEST_S3 names no server")]
+fn the_whole_loop_delivers_to_a_bucket_and_its_second_build_writes_nothing() {
+    let mut store = Store::bucket();
+    store.workspace = promising();
+    add_case(&store.workspace, "wiki", "holdout", Some(502), &[MARSHAL], &[]);
+    store.run("build").exits(0).says("accepted");
+    let index = store.get("index.jsonl");
+    assert_eq!(store.run("build --json").exits(0).ran(), [] as [&str; 0]);
+    assert_eq!(store.get("index.jsonl"), index);
+    store.run("memory verify").exits(0).says("4 deliveries, 2 facts objects, 1 proposals, 0 faults");
 }
