@@ -39,7 +39,8 @@ meanings:
     - ~.{StringUtils,Strings}.{trim*,strip*,lowerCase,upperCase,default*,nullToEmpty,emptyToNull,removeStart,removeEnd}(0)
     - ~.FilenameUtils.separatorsTo*(0)
     # A static helper's result is made of its arguments.
-    - ~.*{Util,Utils}.{get*,find*}(0..)
+    - ~.*{Util,Utils}.{get*,find*,delete*}(0..)
+    - ~.{*Mapper,MapperFacade}.map(0)
     - ~.{JSON,JSONObject,JsonPath}.{parse*,read}(0)
   fresh:
     - java.util.{*List,*Set,*Map,ArrayDeque,Vector,Stack,Hashtable,Properties}(0..)
@@ -150,7 +151,9 @@ meanings:
   values:
     - ~.values(this)
   each:
-    - ~.{filter,peek,ifPresent,removeIf}
+    - ~.{peek,ifPresent,removeIf}
+  filter:
+    - ~.filter
   each_entry:
     - ~.forEach
   map:

@@ -55,7 +55,8 @@ rules:
         without:
           - api: [spring.Route]
             when: {produces: ".*(json|plain).*"}
-          - org.springframework.web.bind.annotation.ExceptionHandler
+          - api: [org.springframework.http.ResponseEntity.**.contentType]
+            when: {0: ".*(json|plain).*"}
         nearby: file
       - api: [org.springframework.http.ResponseEntity.**.body]
         with:

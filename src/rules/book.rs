@@ -211,7 +211,8 @@ impl Library for Book {
         use Meaning::*;
         let applied = self.facts(&[api]).into_iter().find_map(|fact| fact.apply(call))?;
         let takes_one = matches!(applied.meaning, Element | Remove);
-        let reads_all = matches!(applied.meaning, Same | Values | Each | EachEntry | Map | Any | All);
+        let reads_all =
+            matches!(applied.meaning, Same | Values | Each | EachEntry | Filter | Map | Any | All);
         Some(Reading { container: applied.value(0).filter(|_| takes_one || reads_all)?, takes_one })
     }
 

@@ -191,7 +191,9 @@ fn takes_text(method: Node) -> bool {
 /// `A.<text>` for each annotation `A` on it or on its class. The entry point has `<main>`.
 fn method_annotations(b: &mut Builder, node: Node, owner: Owner) -> Vec<Value> {
     let mut own = annotations(b, node);
-    if !own.is_empty() && node.field_text("type") == "String" {
+    if !own.is_empty()
+        && matches!(node.field_text("type"), "String" | "ResponseEntity<String>" | "Mono<String>")
+    {
         let all: Vec<_> = own.iter().chain(owner.annotations).copied().collect();
         own.extend(all.into_iter().map(|annotation| b.attr(node, annotation, "<text>")));
     }
