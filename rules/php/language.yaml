@@ -41,6 +41,7 @@ meanings:
     - "{implode,join}(last)"
   replace:
     - "{str_replace,str_ireplace,preg_replace,preg_replace_callback,mb_ereg_replace,ereg_replace}(2, 0, 1)"
+    - strtr(0, 1, last)
   split:
     - "{explode,preg_split,mb_split}(1)"
     - "{str_split,mb_str_split,str_getcsv,strtok,strstr,stristr,strrchr}(0)"

@@ -41,7 +41,6 @@ meanings:
     - ~.{self,Kernel}.{format,sprintf}(0, 1..)
   replace:
     - ~.gsub(this, 0, 1|<block>)
-    - ~.tr(this, 0, 1)
   replace_first:
     - ~.sub(this, 0, 1|<block>)
   split:

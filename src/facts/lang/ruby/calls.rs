@@ -4,6 +4,7 @@ use ustr::ustr;
 
 use super::definitions::{self, BLOCK, HOLDS_BLOCK, method_name};
 use super::expressions::{HOLDS_TEXT, append, assign, is_pattern, matches};
+use super::filters::{IN_FILTER, responds};
 use super::imports::specifier;
 use super::literals::{entry, spelt};
 use super::{control, parts};
@@ -86,6 +87,25 @@ fn on_receiver(b: &mut Builder, node: Node, receiver: Node, object: Value, name:
             let args = arguments(b, node, None);
             b.call(node, object, args)
         }
+        // A base class often gives a service `call(*args)`, as short for `new(*args).call`.
+        "call" | "call!" | "perform" | "run" if first.is_some() && is_class(receiver) => {
+            let args = arguments(b, node, None);
+            b.construct(node, object, args.iter().copied());
+            send(b, node, object, name, args)
+        }
+        "merge" | "reverse_merge" if node.field("block").is_none() => {
+            let other = Entry::Spread(arguments(b, node, None).first()?.value);
+            let own = Entry::Spread(object);
+            b.object(node, if name == "merge" { [own, other] } else { [other, own] })
+        }
+        "tr" | "tr!" | "delete" | "delete!" if let Some(characters) = first.and_then(character_class) => {
+            let pattern = b.regex(node, &characters, "");
+            let with = node.field("arguments").and_then(|list| parts(list).nth(1));
+            let with = with.map(|with| b.expression(with)).unwrap_or_else(|| b.text(node, ""));
+            let changed = b.call_method(node, object, "gsub", [pattern, with]);
+            assign(b, Some(receiver).filter(|it| name.ends_with('!') && it.kind() == "identifier"), changed);
+            changed
+        }
         "freeze" | "dup" if matches!(b.op(object), Op::Const(_) | Op::Concat(_) | Op::Object(_)) => object,
         "class" if first.is_none() => object,
         "nil?" => {
@@ -108,8 +128,7 @@ fn on_receiver(b: &mut Builder, node: Node, receiver: Node, object: Value, name:
         "each" | "reverse_each" | "each_pair" | "each_key" | "each_value" | "each_with_index" => {
             iterate(b, node.field("block")?, object, name)
         }
-        "gsub!" | "sub!" | "tr!" | "delete!" | "strip!" | "chomp!" | "downcase!" | "select!" | "reject!"
-        | "map!"
+        "gsub!" | "sub!" | "strip!" | "chomp!" | "downcase!" | "select!" | "reject!" | "map!"
             if matches!(receiver.kind(), "identifier" | "instance_variable" | "element_reference") =>
         {
             let changed = call_on(b, node, object, name.trim_end_matches('!'));
@@ -118,6 +137,17 @@ fn on_receiver(b: &mut Builder, node: Node, receiver: Node, object: Value, name:
         }
         _ => return None,
     })
+}
+
+fn is_class(node: Node) -> bool {
+    matches!(node.kind(), "constant" | "scope_resolution") && !is_pattern(Some(node))
+}
+
+/// The characters that `tr` or `delete` is given, as a pattern. A plain word is rather a hash's key.
+fn character_class(node: Node) -> Option<String> {
+    let characters = spelt(node).filter(|_| node.kind() == "string")?;
+    let is_word = characters.starts_with(char::is_alphabetic) && !characters.contains("a-z");
+    (!is_word).then(|| format!("[{}]", characters.replace('[', r"\[").replace(']', r"\]")))
 }
 
 /// `each` is lowered as the loop that it is, so that `return` and `next` in its block mean what they say.
@@ -175,6 +205,9 @@ fn send(b: &mut Builder, node: Node, object: Value, name: &str, args: Vec<Arg>) 
     let result = b.call(node, callee, args);
     if is_accessor {
         b.mark_as_accessor(result);
+    }
+    if responds(name) && b.is_noted(IN_FILTER, "") {
+        b.halt();
     }
     result
 }

@@ -1,6 +1,7 @@
 //! Lowers Ruby's conditionals, loops, jumps and rescues, all of which have a value.
 
 use super::expressions::{assign, assign_local, matches};
+use super::filters::IN_FILTER;
 use super::{literals, parts};
 use crate::facts::build::Builder;
 use crate::facts::ir::{Op, Operator, Value};
@@ -89,6 +90,7 @@ fn jump(b: &mut Builder, node: Node) -> Value {
         list => b.maybe(node, list.and_then(Node::first)),
     };
     match node.kind() {
+        "return" if b.is_noted(IN_FILTER, "") => b.leave(Some(IN_FILTER.into())),
         "next" if b.is_local(IN_LOOP) => b.next_turn(None),
         "break" if b.is_local(IN_LOOP) => b.leave(None),
         _ => b.ret(node, value),

@@ -4,7 +4,7 @@ use ustr::ustr;
 
 use super::expressions::assign;
 use super::literals::spelt;
-use super::parts;
+use super::{filters, parts};
 use crate::facts::build::{Builder, Signature, THIS};
 use crate::facts::file::ParamKind;
 use crate::facts::ir::{CONSTRUCTOR, Const, Op, Value};
@@ -98,6 +98,9 @@ pub fn method(b: &mut Builder, node: Node) -> Value {
         parameters(b, node);
         if !b.is_local(BLOCK) && node.descendants().any(|inner| inner.kind() == "yield") {
             b.param(node, BLOCK, ParamKind::Single);
+        }
+        if !b.current().is_private {
+            filters::lower(b, node);
         }
         b.field(node, "body")
     })

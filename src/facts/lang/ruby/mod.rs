@@ -4,6 +4,7 @@ mod calls;
 mod control;
 mod definitions;
 mod expressions;
+mod filters;
 mod imports;
 mod literals;
 mod templates;
