@@ -14,6 +14,11 @@ impl Digest {
         blake3::hash(bytes).into()
     }
 
+    /// Its first bytes, for telling apart things that nobody has made to collide.
+    pub fn short(self) -> [u8; 8] {
+        std::array::from_fn(|byte| self.0[byte])
+    }
+
     /// The digest of a value's serialised form, so a tuple of parts makes an unambiguous key.
     pub fn of(value: &(impl Serialize + ?Sized)) -> Self {
         Self::of_bytes(&postcard::to_stdvec(value).expect("keys are plain data"))

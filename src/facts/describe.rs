@@ -2,20 +2,25 @@
 
 use itertools::Itertools;
 
-use super::file::File;
-use super::ir::{Body, CONSTRUCTOR, Const, FunctionId, Op, Span, Value};
+use super::file::{Class, File, Opened};
+use super::ir::{Body, CONSTRUCTOR, Const, Op, Span, Value};
 use super::link::{FunctionRef, Linker, Site};
 use super::name_of;
 use crate::finding::Place;
 
 impl Linker<'_> {
     pub fn place(&mut self, site: Site) -> Place {
-        let span = self.body(site.function).spans[site.value.index()];
+        let span = self.function(site.function).0.spans.get()[site.value.index()];
         self.place_of(site.function, span)
     }
 
-    pub(super) fn place_of(&mut self, function: FunctionRef, span: Span) -> Place {
-        let file = self.file(function.file);
+    pub fn place_of_function(&mut self, at: FunctionRef) -> Place {
+        let span = self.function(at).span;
+        self.place_of(at, span)
+    }
+
+    fn place_of(&mut self, function: FunctionRef, span: Span) -> Place {
+        let file = self.file_with_positions(function.file);
         let ((line, column), (end_line, end_column)) =
             (file.position(span.start), file.position(span.start + span.len));
         Place { path: self.path(function.file).to_owned(), line, column, end_line, end_column }
@@ -28,7 +33,7 @@ impl Linker<'_> {
             return "<module>".into();
         };
         let function = file.function(named);
-        let owner = function.owner.and_then(|owner| owner_name(file, function.parent, owner));
+        let owner = function.owner.and_then(|owner| self.owner_name(at.sibling(function.parent).at(owner)));
         match owner {
             Some(owner) if function.name == CONSTRUCTOR && self.is_statically_typed() => {
                 format!("{owner}.{owner}")
@@ -41,34 +46,32 @@ impl Linker<'_> {
     /// Roughly the expression that was written, with no trace of its layout or its local variables.
     pub fn spell(&mut self, site: Site) -> String {
         let file = self.file(site.function.file);
-        Speller { file, function: site.function.function }.spell(site.value, 5)
+        Speller { file, function: self.function(site.function) }.spell(site.value, 5)
     }
-}
 
-fn owner_name(file: &File, parent: FunctionId, owner: Value) -> Option<&'static str> {
-    let declared = file.classes.iter().find(|class| (class.parent, class.created) == (parent, owner));
-    let name = match declared {
-        Some(class) => class.name.as_str(),
-        None => {
-            let body = file.function(parent).body();
-            match body.op(owner) {
-                Op::Attr(class, name) if *name == "prototype" => return owner_name(file, parent, *class),
+    fn owner_name(&mut self, owner: Site) -> Option<&'static str> {
+        let file = self.file(owner.function.file);
+        let is_it = |class: &&Class| (class.parent, class.created) == (owner.function.function, owner.value);
+        let name = match file.classes.iter().find(is_it) {
+            Some(class) => class.name.as_str(),
+            None => match self.op(owner) {
+                Op::Attr(class, name) if *name == "prototype" => return self.owner_name(owner.with(*class)),
                 Op::Function(function) => file.function(*function).name.as_str(),
                 op => name_of(file, op).filter(|name| name.starts_with(char::is_uppercase))?,
-            }
-        }
-    };
-    (!name.is_empty()).then_some(name)
+            },
+        };
+        (!name.is_empty()).then_some(name)
+    }
 }
 
 struct Speller<'f> {
     file: &'f File,
-    function: FunctionId,
+    function: Opened<'f>,
 }
 
 impl Speller<'_> {
     fn body(&self) -> &Body {
-        self.file.function(self.function).body()
+        self.function.body()
     }
 
     fn spell(&self, value: Value, depth: u8) -> String {
@@ -79,7 +82,7 @@ impl Speller<'_> {
                 format!("\"{text}\"")
             }
             Op::Const(Const::Int(number)) => number.to_string(),
-            Op::Param(index) => self.file.function(self.function).params[*index as usize].name.to_string(),
+            Op::Param(index) => self.function.params[*index as usize].name.to_string(),
             Op::Function(function) => self.file.function(*function).name.to_string(),
             Op::Class(class) => self.file.class(*class).name.to_string(),
             Op::Super(_) => "super".into(),

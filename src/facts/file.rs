@@ -4,9 +4,11 @@ use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
 use rustc_hash::FxHasher;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use ustr::Ustr;
 
+use super::fingerprint::Fingerprint;
 use super::ir::{Body, ClassId, FunctionId, Point, Span, Value, VariableId, paired_with};
 use super::shape::Shape;
 use crate::finding::{Remark, SkipReason};
@@ -70,7 +72,8 @@ pub struct File {
     /// What importing the file gives, where that is not its top-level names.
     pub exports: Vec<(FunctionId, Value)>,
     /// Which functions mention or store each name. Sorted.
-    pub occurrences: Vec<(Key, FunctionId)>,
+    pub(super) occurrences: Vec<(Key, FunctionId)>,
+    pub(super) fingerprint: Fingerprint,
     /// The length of each line, in UTF-16 units.
     pub line_lengths: Vec<u32>,
     #[serde(skip)]
@@ -94,11 +97,26 @@ pub struct Function {
     pub result: Option<Value>,
     pub is_private: bool,
     pub is_abstract: bool,
-    pub span: Span,
-    #[serde(with = "serde_bytes")]
-    pub(super) encoded: Vec<u8>,
+    pub(super) span: Span,
+    pub(super) body: Encoded<Body>,
+    /// The place of each of its values.
+    pub(super) spans: Encoded<Vec<Span>>,
     #[serde(skip)]
-    pub(super) decoded: OnceLock<Box<(Body, OnceLock<Shape>)>>,
+    pub(super) shape: OnceLock<Box<Shape>>,
+}
+
+/// A function whose body may be read, because the linker has recorded that.
+#[derive(Clone, Copy)]
+pub struct Opened<'p>(pub(super) &'p Function);
+
+/// A value that is decoded only if it is needed.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(bound = "")]
+pub(super) struct Encoded<T> {
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    #[serde(skip)]
+    decoded: OnceLock<Box<T>>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -152,23 +170,44 @@ impl FunctionId {
     pub const TOP_LEVEL: Self = Self(0);
 }
 
+impl<T: Serialize + DeserializeOwned> Encoded<T> {
+    pub fn of(value: &T) -> Self {
+        Self { bytes: postcard::to_stdvec(value).expect("facts are plain data"), decoded: OnceLock::new() }
+    }
+
+    pub fn get(&self) -> &T {
+        self.decoded
+            .get_or_init(|| postcard::from_bytes(&self.bytes).expect("the cache checks what it returns"))
+    }
+}
+
+impl<'p> Opened<'p> {
+    pub fn body(self) -> &'p Body {
+        self.0.body.get()
+    }
+
+    pub fn shape(self) -> &'p Shape {
+        self.0.shape.get_or_init(|| Box::new(Shape::of(self.body())))
+    }
+
+    pub fn receiver(self) -> Option<&'p Param> {
+        self.0.receiver()
+    }
+
+    pub fn explicit_params(self) -> impl Iterator<Item = &'p Param> {
+        self.0.explicit_params()
+    }
+}
+
+impl std::ops::Deref for Opened<'_> {
+    type Target = Function;
+
+    fn deref(&self) -> &Function {
+        self.0
+    }
+}
+
 impl Function {
-    fn decoded(&self) -> &(Body, OnceLock<Shape>) {
-        self.decoded.get_or_init(|| {
-            let body = postcard::from_bytes(&self.encoded).expect("the cache checks what it returns");
-            Box::new((body, OnceLock::new()))
-        })
-    }
-
-    pub fn body(&self) -> &Body {
-        &self.decoded().0
-    }
-
-    pub fn shape(&self) -> &Shape {
-        let (body, shape) = self.decoded();
-        shape.get_or_init(|| Shape::of(body))
-    }
-
     pub fn receiver(&self) -> Option<&Param> {
         self.params.iter().find(|param| param.kind == ParamKind::Receiver)
     }
@@ -196,7 +235,7 @@ impl File {
         self.variables.iter().find(|variable| variable.name == name && variable.is_top_level)
     }
 
-    pub fn functions_with(&self, key: Key) -> impl Iterator<Item = FunctionId> {
+    pub(super) fn functions_with(&self, key: Key) -> impl Iterator<Item = FunctionId> {
         paired_with(&self.occurrences, key)
     }
 
@@ -207,7 +246,7 @@ impl File {
     }
 
     /// The line and column of an offset, both from one.
-    pub fn position(&self, offset: u32) -> (u32, u32) {
+    pub(super) fn position(&self, offset: u32) -> (u32, u32) {
         let starts = self.line_starts.get_or_init(|| {
             let ends = self.line_lengths.iter().scan(0, |end, length| {
                 *end += length;

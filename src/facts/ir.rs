@@ -177,8 +177,9 @@ pub struct Body {
     pub assigned: Vec<(Value, VariableId)>,
     /// The calls that only read something, and so give the same thing each time. Sorted.
     pub accessors: Vec<Value>,
-    /// The place of each value. Nothing else in a body knows about position.
-    pub spans: Vec<Span>,
+    /// The place of each value, while the body is being built. It is stored apart.
+    #[serde(skip)]
+    pub(super) spans: Vec<Span>,
 }
 
 impl Arg {

@@ -4,6 +4,7 @@ pub mod build;
 mod cached;
 mod describe;
 pub mod file;
+mod fingerprint;
 pub mod ir;
 mod lang;
 pub mod link;

@@ -1,14 +1,12 @@
-//! A program's functions and the calls between them, free of position.
+//! A program's functions and the calls between them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::file::File;
-use super::ir::{FileId, FunctionId, Op};
+use super::ir::{FileId, FunctionId};
 use super::link::{FunctionRef, Linker};
-use super::name_of;
 use super::program::{Program, Storage};
 use crate::digest::Digest;
 use crate::error::Result;
@@ -20,8 +18,6 @@ pub struct Outline {
     pub name: String,
     pub line: u32,
     pub end_line: u32,
-    /// Of what it does. Moving or reformatting it changes nothing.
-    pub digest: Digest,
     /// Each as `path::name`.
     pub callers: BTreeSet<String>,
 }
@@ -61,7 +57,7 @@ impl Linker<'_> {
             let mut callees = BTreeSet::new();
             for part in &parts {
                 for (call, _) in
-                    facts.function(*part).body().values().filter(|(_, op)| op.as_call().is_some())
+                    self.body(at.sibling(*part)).values().filter(|(_, op)| op.as_call().is_some())
                 {
                     callees.extend(self.callees(at.sibling(*part).at(call)).functions);
                 }
@@ -70,33 +66,10 @@ impl Linker<'_> {
                 .into_iter()
                 .map(|callee| (self.path(callee.file).to_owned(), self.function_name(callee)))
                 .collect();
-            let place = self.place_of(at, facts.function(function).span);
-            let digest = Digest::of(&parts.iter().map(|part| digest(facts, *part)).collect_vec());
+            let place = self.place_of_function(at);
             let (name, callers) = (self.function_name(at), BTreeSet::new());
-            (
-                Outline {
-                    path: place.path,
-                    name,
-                    line: place.line,
-                    end_line: place.end_line,
-                    digest,
-                    callers,
-                },
-                callees,
-            )
+            (Outline { path: place.path, name, line: place.line, end_line: place.end_line, callers }, callees)
         };
         groups.into_iter().sorted_by_key(|(function, _)| *function).map(outline).collect()
     }
-}
-
-/// What a body says, with names in place of the numbers that its neighbours would shift.
-fn digest(file: &File, function: FunctionId) -> Digest {
-    let body = file.function(function).body();
-    let ops = body.ops.iter().map(|op| match op {
-        Op::Captured(_) => Err(name_of(file, op)),
-        Op::Function(inner) => Err(Some(file.function(*inner).name.as_str())),
-        Op::Class(class) => Err(Some(file.class(*class).name.as_str())),
-        other => Ok(other),
-    });
-    Digest::of(&(ops.collect_vec(), &body.blocks, &body.homes, &body.hints))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 use ustr::Ustr;
 
@@ -64,8 +64,7 @@ pub struct Program {
     pub(super) library: Arc<dyn Library>,
     pub(super) files: Vec<Slot>,
     pub(super) index: Index,
-    /// The [`Slot::version`] of every file.
-    pub(super) versions: FxHashSet<u64>,
+    pub(super) by_identity: FxHashMap<u64, FileId>,
     pub(super) memos: Memos,
     pub(super) bundles: Bundles,
     failure: OnceLock<String>,
@@ -86,7 +85,7 @@ impl Program {
     /// Nothing if the language has no front end. `entries` are sorted by path.
     pub fn new(language: Language, entries: Vec<Entry>, library: Arc<dyn Library>) -> Option<Self> {
         let index = Index::of(&entries);
-        let short = |digest: Digest| u64::from_le_bytes(std::array::from_fn(|byte| digest.0[byte]));
+        let short = |digest: Digest| u64::from_le_bytes(digest.short());
         let slot = |entry: Entry| Slot {
             identity: short(Digest::of(&(
                 &entry.path,
@@ -99,7 +98,7 @@ impl Program {
             json: OnceLock::new(),
         };
         let files: Vec<_> = entries.into_iter().map(slot).collect();
-        let versions = files.iter().map(|slot| slot.version).collect();
+        let by_identity = files.iter().zip(0..).map(|(slot, id)| (slot.identity, FileId(id))).collect();
         let (front_end, memos, failure) = (lang::of(language)?, Memos::default(), OnceLock::new());
         Some(Self {
             language,
@@ -107,7 +106,7 @@ impl Program {
             library,
             files,
             index,
-            versions,
+            by_identity,
             memos,
             bundles: Bundles::default(),
             failure,

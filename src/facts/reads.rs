@@ -4,18 +4,22 @@ use std::hash::BuildHasher;
 use std::sync::RwLock;
 
 use indexmap::IndexSet;
-use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::file::Key;
+use super::fingerprint::Part;
 use super::ir::FileId;
 
 /// Every question that the linker asks of a program comes down to these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Read {
+    /// All of a file, positions included.
     File(FileId),
+    Header(FileId),
+    /// With the header.
+    Part(FileId, Part),
     FilesWith(Key),
     FilesWithBoth(Key, Key),
     IsCommon(Key),
@@ -97,7 +101,7 @@ impl Bundles {
         Read::Bundle(known.unwrap_or_else(add) as u32)
     }
 
-    /// The plain reads that `all` stands for, sorted.
+    /// The plain reads that `all` stands for.
     pub fn unpack(&self, all: Read) -> Vec<Read> {
         let bundles = self.0.read().expect("no holder panics");
         let mut seen = IndexSet::<Read, FxBuildHasher>::from_iter([all]);
@@ -108,6 +112,6 @@ impl Bundles {
             }
             next += 1;
         }
-        seen.into_iter().filter(|read| !matches!(read, Read::Bundle(_))).sorted_unstable().collect()
+        seen.into_iter().filter(|read| !matches!(read, Read::Bundle(_))).collect()
     }
 }

@@ -104,8 +104,9 @@ impl<'p> Solver<'_, 'p> {
     fn alerts_in(&mut self, file: FileId, keys: &[Key], watched: &Watched) -> Vec<Alert> {
         let facts = self.linker.file(file);
         let mut sites = Vec::new();
-        for function in keys.iter().flat_map(|key| facts.functions_with(*key)).sorted_unstable().dedup() {
-            let (at, body) = (FunctionRef { file, function }, facts.function(function).body());
+        for at in keys.iter().flat_map(|key| self.linker.functions_with(file, *key)).sorted_unstable().dedup()
+        {
+            let body = self.linker.body(at);
             let is_named = |among: &FxHashSet<Key>, value: Value| {
                 let is_it =
                     |op: &Op| name_of(facts, op).is_some_and(|name| among.contains(&Role::Mention.key(name)));
@@ -134,7 +135,12 @@ impl<'p> Solver<'_, 'p> {
                             .any(|annotation| is_named(&watched.decorators, decorator(annotation)))
                         {
                             sites.extend(
-                                handler.shape().returns.iter().map(|exit| at.sibling(*inner).at(*exit)),
+                                self.linker
+                                    .function(at.sibling(*inner))
+                                    .shape()
+                                    .returns
+                                    .iter()
+                                    .map(|exit| at.sibling(*inner).at(*exit)),
                             );
                         }
                         false
@@ -259,25 +265,19 @@ impl<'p> Solver<'_, 'p> {
 
     fn import(&mut self, rule: &str, family: Family, place: &Place) -> Option<Alert> {
         let file = self.linker.file_at(&place.path)?;
-        let facts = self.linker.file(file);
-        let (first, last) = (place.line, place.end_line.max(place.line));
-        let lines = |span: crate::facts::ir::Span| {
-            facts.position(span.start).0..=facts.position(span.start + span.len).0
-        };
-        let functions = (0..facts.functions.len())
-            .map(FunctionId::at)
-            .rev()
-            .filter(|id| lines(facts.function(*id).span).contains(&first));
-        for function in functions.map(|function| FunctionRef { file, function }) {
+        let overlaps =
+            |other: Place| other.line <= place.end_line.max(place.line) && place.line <= other.end_line;
+        for id in (0..self.linker.file(file).functions.len()).rev() {
+            let function = FunctionRef { file, function: FunctionId::at(id) };
+            if !overlaps(self.linker.place_of_function(function)) {
+                continue;
+            }
             let (body, shape) = (self.linker.body(function), self.linker.function(function).shape());
-            let is_covered = |value: &Value| {
-                let lines = lines(body.spans[value.index()]);
-                *lines.start() <= last
-                    && first <= *lines.end()
-                    && !matches!(body.op(*value), Op::Phi(_) | Op::Const(_) | Op::Param(_))
-            };
+            let steps =
+                body.values().filter(|(_, op)| !matches!(op, Op::Phi(_) | Op::Const(_) | Op::Param(_)));
             // A result may point at an earlier step, such as where the query is built.
-            let mut reached: Vec<_> = body.values().map(|(value, _)| value).filter(is_covered).collect();
+            let mut reached = steps.map(|(value, _)| value).collect_vec();
+            reached.retain(|value| overlaps(self.linker.place(function.at(*value))));
             let mut next = 0;
             while let Some(&value) = reached.get(next).filter(|_| next < 200) {
                 next += 1;

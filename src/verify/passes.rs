@@ -65,18 +65,12 @@ impl Solver<'_, '_> {
         }
         let operands =
             matched.iter().flat_map(|matched| matched.operands.iter().copied()).unique().collect_vec();
-        let mut within = |steps| {
-            let slice = &self.slice(candidate, &operands, steps);
-            match pass {
-                Pass::A => self.origin(candidate, slice),
-                Pass::B => self.defence(candidate, slice),
-                Pass::C => self.tie_break(candidate, slice),
-            }
-        };
-        // The tie-break works out the deeper slice whenever pass a is cut short, so a may as well use it.
-        match within(Steps::STANDARD) {
-            Answer { weakness: None, .. } if pass != Pass::B => within(Steps::DEEP),
-            settled => settled,
+        let slice =
+            &self.slice(candidate, &operands, if pass == Pass::C { Steps::DEEP } else { Steps::STANDARD });
+        match pass {
+            Pass::A => self.origin(candidate, slice),
+            Pass::B => self.defence(candidate, slice),
+            Pass::C => self.tie_break(candidate, slice),
         }
     }
 

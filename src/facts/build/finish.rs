@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 use ustr::Ustr;
 
 use super::Builder;
-use crate::facts::file::{File, Key, Role, Summary, Variable};
+use crate::facts::file::{Encoded, File, Key, Role, Summary, Variable};
+use crate::facts::fingerprint::Fingerprint;
 use crate::facts::ir::{Body, Const, Entry, FunctionId, Op, Span, Value, VariableId};
 use crate::facts::text::Text;
 use crate::facts::tree::Node;
@@ -37,8 +38,9 @@ impl Builder {
             sort_and_dedup(&mut body.hints);
             sort_and_dedup(&mut body.assigned);
             body.spans.iter_mut().chain([&mut function.span]).for_each(|span| *span = in_utf16(*span, text));
-            function.encoded = postcard::to_stdvec(&body).expect("a body is plain data");
+            (function.body, function.spans) = (Encoded::of(&body), Encoded::of(&body.spans));
         }
+        file.fingerprint = Fingerprint::of(&file);
         (summary, file)
     }
 

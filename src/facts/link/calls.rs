@@ -61,7 +61,7 @@ impl Linker<'_> {
 
     /// Whether `function` has a body and, where signatures are checked, takes as many arguments as `call` has.
     pub fn can_run(&mut self, call: &Call, function: FunctionRef) -> bool {
-        let function = self.function(function);
+        let function = self.signature(function);
         let is_variadic = function.params.iter().any(|param| param.kind == ParamKind::Rest);
         let is_spread = call.args.iter().any(|arg| arg.kind == ArgKind::Spread);
         let fits = is_variadic || is_spread || function.explicit_params().count() == call.args.len();
@@ -83,7 +83,9 @@ impl Linker<'_> {
         callee: FunctionRef,
         index: usize,
     ) -> SmallVec<[(Value, Passing); 2]> {
-        let (Some(call), function) = (self.call(site), self.function(callee)) else { return SmallVec::new() };
+        let (Some(call), function) = (self.call(site), self.signature(callee)) else {
+            return SmallVec::new();
+        };
         // `Base.method(self, …)` passes the receiver as an argument.
         let is_unbound = function.receiver().is_some_and(|receiver| receiver.name == "self")
             && call.args.first().is_some_and(|first| {

@@ -6,19 +6,41 @@ use ustr::Ustr;
 
 use super::{FunctionRef, Linker, Site, Target, Targets};
 use crate::facts::Read;
-use crate::facts::file::{File, Function, Key, Role, Variable};
+use crate::facts::file::{File, Function, Key, Opened, Role, Variable};
+use crate::facts::fingerprint::Part;
 use crate::facts::ir::{Body, Call, FileId, Op};
 use crate::facts::lang::{folder_of, join};
 
 type Files = SmallVec<[FileId; 4]>;
 
 impl<'p> Linker<'p> {
-    pub fn file(&mut self, file: FileId) -> &'p File {
-        self.log.add(Read::File(file));
+    #[inline]
+    fn read(&mut self, file: FileId, read: Read) -> &'p File {
+        self.log.add(read);
         self.program.load(self.storage, file)
     }
 
-    pub fn function(&mut self, at: FunctionRef) -> &'p Function {
+    /// A file's signatures, classes and variables.
+    pub fn file(&mut self, file: FileId) -> &'p File {
+        self.read(file, Read::Header(file))
+    }
+
+    pub(in crate::facts) fn file_with_positions(&mut self, file: FileId) -> &'p File {
+        self.read(file, Read::File(file))
+    }
+
+    /// The functions of a file that have `key`.
+    pub fn functions_with(&mut self, file: FileId, key: Key) -> impl Iterator<Item = FunctionRef> + use<'p> {
+        let functions = self.read(file, Read::Part(file, Part::of_name(key))).functions_with(key);
+        functions.map(move |function| FunctionRef { file, function })
+    }
+
+    pub fn function(&mut self, at: FunctionRef) -> Opened<'p> {
+        Opened(self.read(at.file, Read::Part(at.file, Part::of_body(at.function))).function(at.function))
+    }
+
+    /// What is known of a function without its body.
+    pub fn signature(&mut self, at: FunctionRef) -> &'p Function {
         self.file(at.file).function(at.function)
     }
 
@@ -36,7 +58,7 @@ impl<'p> Linker<'p> {
 
     /// The site that creates a function.
     pub fn definition_of(&mut self, at: FunctionRef) -> Site {
-        let function = self.function(at);
+        let function = self.signature(at);
         at.sibling(function.parent).at(function.created)
     }
 
@@ -124,7 +146,8 @@ impl<'p> Linker<'p> {
 
     /// What the project's files of settings give for `key`, if they agree.
     pub fn setting(&mut self, key: &str) -> Option<&'p str> {
-        let files = self.files_with(Role::Settings.key(""));
+        // Where there are many, they are translations.
+        let files = self.files_near(Role::Settings.key(""), |_| Vec::new());
         let pairs = files
             .into_iter()
             .flat_map(|file| self.text(file).lines())
@@ -183,9 +206,9 @@ impl<'p> Linker<'p> {
     pub fn sites_with(&mut self, file: FileId, key: Key, matches: impl Fn(&File, &Op) -> bool) -> Vec<Site> {
         let facts = self.file(file);
         let mut sites = Vec::new();
-        for function in facts.functions_with(key) {
-            let values = facts.function(function).body().values().filter(|(_, op)| matches(facts, op));
-            sites.extend(values.map(|(value, _)| FunctionRef { file, function }.at(value)));
+        for function in self.functions_with(file, key) {
+            let values = self.body(function).values().filter(|(_, op)| matches(facts, op));
+            sites.extend(values.map(|(value, _)| function.at(value)));
         }
         sites
     }

@@ -150,7 +150,7 @@ impl Linker<'_> {
         let Op::Class(id) = self.op(class) else { return Targets::new() };
         let bases = &self.file(class.function.file).class(*id).bases;
         let mut found = union(bases, |base| self.resolve(class.with(*base), Effort::LOCAL));
-        found.retain(|base| !matches!(base, Target::Def(site) if self.function_at(*site).is_some_and(|it| self.function(it).receiver().is_none())));
+        found.retain(|base| !matches!(base, Target::Def(site) if self.function_at(*site).is_some_and(|it| self.signature(it).receiver().is_none())));
         found
     }
 
@@ -172,7 +172,7 @@ impl Linker<'_> {
     }
 
     fn concrete_function(&mut self, target: Target) -> Option<FunctionRef> {
-        self.function_at(target.site()?).filter(|function| !self.function(*function).is_abstract)
+        self.function_at(target.site()?).filter(|function| !self.signature(*function).is_abstract)
     }
 
     /// The project's methods that a call through a receiver of unknown type may reach.

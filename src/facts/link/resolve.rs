@@ -85,7 +85,7 @@ impl Linker<'_> {
 
     /// Whether there are some, and all are methods with no body.
     pub(super) fn are_only_declared(&mut self, members: &[Target]) -> bool {
-        let mut is_abstract = |site| self.function_at(site).is_some_and(|it| self.function(it).is_abstract);
+        let mut is_abstract = |site| self.function_at(site).is_some_and(|it| self.signature(it).is_abstract);
         !members.is_empty() && members.iter().all(|member| member.site().is_some_and(&mut is_abstract))
     }
 
@@ -305,7 +305,7 @@ impl Linker<'_> {
     /// What `this` is in a function.
     pub fn receivers(&mut self, at: FunctionRef) -> Targets {
         let definition = self.definition_of(at);
-        let owners = match self.function(at).owner {
+        let owners = match self.signature(at).owner {
             Some(owner) => self.resolve(definition.with(owner), Effort::LOCAL),
             // It may be called with `new`.
             None => Targets::from_slice(&[Target::Def(definition)]),
@@ -358,7 +358,7 @@ impl Linker<'_> {
         let interfaces = ancestors.iter().skip(1).filter_map(|ancestor| ancestor.site());
         let declarations = union(interfaces, |interface| self.declared_members(interface, name));
         union(declarations.into_iter().filter_map(Target::site), |site| {
-            let method = self.function_at(site).map(|at| self.function(at)).filter(|it| it.is_abstract);
+            let method = self.function_at(site).map(|at| self.signature(at)).filter(|it| it.is_abstract);
             let annotations = method.into_iter().flat_map(|method| &method.annotations);
             union(annotations, |annotation| self.resolve(site.with(*annotation), Effort::LOCAL))
         })

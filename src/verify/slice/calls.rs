@@ -50,6 +50,11 @@ impl<'p> Slicer<'_, '_, 'p> {
                 self.modelled(cursor, call, &applied)
             }
             _ if self.reads_the_outside(&invocation) => self.end(Leaf::Open),
+            // Taking in the whole receiver of a method that is not entered would take in half the program.
+            _ if !callees.functions.is_empty() && callees.classes.is_empty() => {
+                self.end(Leaf::Open);
+                self.all_of(cursor, call.values());
+            }
             _ => self.unknown_call(cursor, call),
         }
     }

@@ -25,8 +25,8 @@ pub struct Steps(usize);
 impl Steps {
     /// For what an option of a call is set to.
     const GLANCE: Self = Self(100);
-    pub const STANDARD: Self = Self(800);
-    pub const DEEP: Self = Self(3000);
+    pub const STANDARD: Self = Self(400);
+    pub const DEEP: Self = Self(1000);
 }
 
 pub struct Slice {

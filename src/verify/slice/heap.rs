@@ -327,6 +327,12 @@ impl Slicer<'_, '_, '_> {
             _ => {}
         }
         for callee in functions.iter().filter(|_| may_enter && functions.len() <= MAX_CALLEES) {
+            if sought.calls_left == 1
+                && call.receiver.is_some_and(is_object)
+                && !self.may_touch(*callee, sought.path)
+            {
+                continue;
+            }
             for (index, param) in self.solver.linker.function(*callee).params.iter().enumerate() {
                 let passed = self.solver.linker.passed_to(site, *callee, index);
                 if passed.iter().any(|(value, passing)| *passing == Passing::Whole && is_object(*value)) {
@@ -344,6 +350,15 @@ impl Slicer<'_, '_, '_> {
         if !write.inflows.is_empty() || write.edit.is_some() {
             found.writes.push(write);
         }
+    }
+
+    /// Whether a method names the field that `path` starts with. The index tells without opening it.
+    fn may_touch(&mut self, method: FunctionRef, path: Path) -> bool {
+        let Some(name) = path.first().filter(|step| !step.is_element()).and_then(Step::name) else {
+            return true;
+        };
+        let keys = [Role::Store.key(&name), Role::Mention.key(&name), Role::Store.key("[]")];
+        keys.into_iter().any(|key| self.solver.linker.functions_with(method.file, key).any(|it| it == method))
     }
 
     fn writes_in_callee(&mut self, sought: Sought, call: Site) -> (Vec<Write>, bool) {

@@ -4,7 +4,7 @@ use super::stack::Stack;
 use super::{Cursor, Leaf, Slicer, Via};
 use crate::facts::file::Assignment;
 use crate::facts::ir::{Const, Entry, Op, Operator, Point, Value, VariableId};
-use crate::facts::link::Target;
+use crate::facts::link::{Effort, Site, Target};
 use crate::facts::path::{Path, Step};
 use crate::facts::shape::visible;
 
@@ -17,6 +17,12 @@ impl Slicer<'_, '_, '_> {
         }
         if self.family.is_some() && self.holds_no_text(cursor) {
             return self.end(Leaf::Typed);
+        }
+        if path.is_whole()
+            && !matches!(op, Op::Call(_) | Op::Param(_) | Op::Phi(_) | Op::Object(_))
+            && self.is_own_object(site)
+        {
+            return self.end(Leaf::Open);
         }
         let is_overwritten = !self.follow_writes(cursor);
         if is_overwritten || self.ends_by_rule(cursor, op) {
@@ -63,6 +69,13 @@ impl Slicer<'_, '_, '_> {
         self.solver.is_typed(site)
             || self.solver.is_typed_field(site)
             || wants_a_string && self.solver.is_record(site)
+    }
+
+    /// An object of one of the project's classes gives up what it holds through its fields and methods, which are
+    /// followed by name. One that is found in a field or a variable is not searched as a whole.
+    fn is_own_object(&mut self, site: Site) -> bool {
+        let targets = self.solver.linker.resolve(site, Effort::LOCAL);
+        !targets.is_empty() && targets.iter().all(|target| matches!(target, Target::Instance { .. }))
     }
 
     pub(super) fn all_of(&mut self, cursor: Cursor, operands: impl IntoIterator<Item = Value>) {
@@ -204,15 +217,18 @@ impl Slicer<'_, '_, '_> {
             let stack = if site.function == reader { cursor.stack } else { stack };
             slicer.link(Cursor { site, path: cursor.path, at, exit, stack }, Via::Copy);
         };
-        let mut at = file.function(reader.function).body().before(cursor.site.value);
+        let mut at = self.solver.linker.body(reader).before(cursor.site.value);
         let mut walked = Vec::new();
         for function in file.enclosing(reader.function) {
             let own = variable.assignments.iter().filter(|assignment| assignment.function == function);
             let is_reader = function == reader.function;
             let (seen, is_open) = match own.clone().next() {
-                Some(_) => {
-                    visible(file.function(function).body(), at, own.clone().map(|it| (it.at, it)), |_| true)
-                }
+                Some(_) => visible(
+                    self.solver.linker.body(reader.sibling(function)),
+                    at,
+                    own.clone().map(|it| (it.at, it)),
+                    |_| true,
+                ),
                 None => (Default::default(), true),
             };
             for assignment in seen {
@@ -232,7 +248,7 @@ impl Slicer<'_, '_, '_> {
                 break;
             }
             let created = file.function(function);
-            at = file.function(created.parent).body().before(created.created);
+            at = self.solver.linker.body(reader.sibling(created.parent)).before(created.created);
         }
         for elsewhere in
             variable.assignments.iter().filter(|assignment| !walked.contains(&assignment.function))

@@ -70,7 +70,7 @@ fn in_packages(linker: &mut Linker, name: Ustr, accepts: impl Fn(&str) -> bool) 
             let Some(owner) = method.owner.filter(|_| method.name == name && !method.is_abstract) else {
                 continue;
             };
-            let receiver = match facts.function(method.parent).body().op(owner) {
+            let receiver = match linker.op(FunctionRef { file, function: method.parent }.at(owner)) {
                 Op::Class(class) => facts.class(*class).name,
                 other => name_of(facts, other).unwrap_or_default().into(),
             };

@@ -104,7 +104,7 @@ fn imported_as(linker: &mut Linker, from: FileId, name: Ustr) -> Option<Targets>
     let mentioning = linker.files_with(Role::Mention.key(&name));
     let declaring = mentioning.into_iter().filter(|file| linker.namespace(*file) == Some(name.as_str()));
     let folders: Vec<_> = declaring.map(|file| Target::Folder(ustr(folder_of(linker.path(file))))).collect();
-    let top_level = linker.file(from).function(FunctionId::TOP_LEVEL).body();
+    let top_level = linker.body(FunctionRef { file: from, function: FunctionId::TOP_LEVEL });
     top_level.ops.iter().take_while(|_| !folders.is_empty()).find_map(|op| {
         let Op::Import(path) = op else { return None };
         Some(linker.import(from, *path)).filter(|found| found.iter().any(|it| folders.contains(it)))

@@ -93,7 +93,7 @@ fn variable(linker: &mut Linker, from: FileId, name: Ustr) -> Targets {
 /// What a top-level variable may hold when its file includes another, or ends.
 fn last_values(linker: &mut Linker, file: FileId, name: Ustr) -> Targets {
     let facts = linker.file(file);
-    let body = facts.function(FunctionId::TOP_LEVEL).body();
+    let body = linker.body(FunctionRef { file, function: FunctionId::TOP_LEVEL });
     let assignments = facts.top_level(name).map_or(&[][..], |variable| &variable.assignments);
     let (own, mut seen): (Vec<&Assignment>, Vec<_>) =
         assignments.iter().partition(|it| it.function == FunctionId::TOP_LEVEL);
