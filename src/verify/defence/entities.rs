@@ -1,11 +1,11 @@
 //! Recognises a function that escapes HTML by going through its text one character at a time.
 
 use super::proof::{Proof, bits};
-use crate::facts::file::Function;
+use crate::facts::file::Opened;
 use crate::facts::ir::{BlockId, Const, Op};
 
 /// The characters that a function with a loop writes as entities.
-pub fn written_by(function: &Function) -> Proof {
+pub fn written_by(function: Opened) -> Proof {
     let (body, shape) = (function.body(), function.shape());
     let has_loop = |(id, from): (usize, &[BlockId])| from.iter().any(|from| from.index() >= id);
     if !body.blocks.iter().map(|block| &block.predecessors[..]).enumerate().any(has_loop) {
