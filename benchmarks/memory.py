@@ -55,7 +55,7 @@ def fill(home: Path, repositories: int) -> None:
 def measure(home: Path) -> None:
     query = median([ousast(home, home, "memory", "rows", "--repo=example.org/acme/project0") for _ in range(31)])
     assert query.output.count(b"\n") == ROWS_A_REPOSITORY
-    print(f"{home.name}\n  one repository  {query.seconds * 1000:8.1f} ms")
+    print(f"{home.name}\n  one repository  {query.seconds * 1000:7.1f} ms {query.cpu_seconds * 1000:7.1f} ms CPU")
     for name, flags in (("propose", ["--force"]), ("second build", [])):
         build = ousast(home, home, "build", "--json", *flags)
         print(f"  {name:15} {build}  {json.loads(build.output)['targets'][0]['state']}")
