@@ -196,6 +196,12 @@ impl Book {
         length - snapshot_length > snapshot_length / 16 + (64 << 10)
     }
 
+    /// Whether many of its facts belong to records that have been replaced.
+    pub fn is_cluttered(&self) -> bool {
+        let live: usize = self.headers.iter().map(|header| header.facts().ids().len()).sum();
+        self.facts.len() > live + live / 8
+    }
+
     /// Replaces the file with a snapshot.
     pub fn save(&mut self, graph: &mut Graph, path: &Utf8Path) -> io::Result<()> {
         let headers: Vec<_> =

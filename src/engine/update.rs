@@ -214,8 +214,12 @@ impl<'s, 'a> Update<'s, 'a> {
             }
             let book = self.session.book();
             let record = book.record(self.node);
-            let is_ours =
-                record.flags().contains(Flags::CLAIMED) || record.outputs.contains(&Fact::new(id, &now));
+            // With no record to tell an edit by, as after an upgrade, an action's folder is taken for the build's.
+            let is_orphan =
+                graph.recipe(self.node).work == Work::Action && !record.flags().contains(Flags::KNOWN);
+            let is_ours = is_orphan
+                || record.flags().contains(Flags::CLAIMED)
+                || record.outputs.contains(&Fact::new(id, &now));
             let written = record.outputs.iter().chain(record.contents).filter(|_| !is_ours);
             let written: FxHashMap<_, _> =
                 written.map(|fact| (book.name(graph, fact.subject).to_owned(), fact.tag)).collect();

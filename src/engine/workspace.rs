@@ -190,7 +190,11 @@ impl Workspace {
         let outputs = made.flat_map(|done| self.graph.node(done.node).outputs.ids());
         let young: Vec<_> =
             outputs.filter(|&output| !self.book.seen[output as usize].stamp.is_settled()).collect();
-        self.probe.settle(&self.graph, &mut self.book, &young);
+        for batch in young.chunks(4096) {
+            self.probe.settle(&self.graph, &mut self.book, batch);
+            // What cannot be written now is tried again, and reported, on closing.
+            _ = self.book.flush();
+        }
     }
 
     fn save(&mut self) -> Result<()> {
@@ -203,12 +207,14 @@ impl Workspace {
     /// Writes what is left to write, as a new snapshot if the journal has grown long.
     pub fn close(&mut self) -> Result<()> {
         self.book.flush().or_failed(|| format!("cannot write to {}", self.state))?;
-        if self.book.is_due_for_snapshot() {
+        if !self.book.is_due_for_snapshot() {
+            return Ok(());
+        }
+        if self.book.is_cluttered() {
             self.prune(&self.graph, &Vec::from_iter(self.graph.ids().map(Some)))?;
             self.book = self.book.carry_over(&self.graph, &self.graph).0;
-            self.save()?;
         }
-        Ok(())
+        self.save()
     }
 }
 
