@@ -47,7 +47,7 @@ sources:
   # A browser sends these encoded, and for this very site.
   - except: [redirect, xss, ssrf]
     api:
-      - net.http.Request.{RequestURI,Host}
+      - net.http.Request.{RequestURI,Host,URL}
       - net.http.Request.URL.{String,RequestURI,EscapedPath}
   - kind: message
     api:

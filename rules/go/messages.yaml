@@ -3,10 +3,13 @@
 language: go
 
 sources:
-  - api:
+  # A literal with fields is the program's own request to somebody else.
+  - when: {0..: absent}
+    api:
       - generated.*{Request,Req,RequestObject,RequestBody,Input}
-      - generated.*Server.Recv
       - ~.{*pb,*proto,proto*}.*Request
+  - api:
+      - generated.*Server.Recv
       - ~.connect*.{Request,ClientStream,BidiStream}
       - grpc.metadata.{FromIncomingContext,ValueFromIncomingContext}
       - grpc.{ClientStreamingServer,BidiStreamingServer}.Recv

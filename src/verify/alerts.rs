@@ -240,7 +240,7 @@ impl<'p> Solver<'_, 'p> {
             .op(site)
             .operands()
             .into_iter()
-            .map(|operand| self.gist(site.with(operand)))
+            .map(|operand| self.gist(site.with(operand), 3))
             .collect_vec();
         let id = format!("{:.16}", Digest::of(&(rule, &function, self.linker.spell(site), operands)));
         let api = api.trim_start_matches("?.").trim_start_matches("<object>.").into();
@@ -255,10 +255,12 @@ impl<'p> Solver<'_, 'p> {
     }
 
     /// Enough of an operand to tell two calls of one sink apart.
-    fn gist(&mut self, site: Site) -> String {
+    fn gist(&mut self, site: Site, depth: u8) -> String {
         match self.linker.op(site) {
             Op::Const(constant) => constant.spelling().unwrap_or_default().split_whitespace().collect(),
-            Op::Concat(parts) => parts.iter().take(8).map(|part| self.gist(site.with(*part))).collect(),
+            Op::Concat(parts) if depth > 0 => {
+                parts.iter().take(8).map(|part| self.gist(site.with(*part), depth - 1)).collect()
+            }
             _ => self.linker.spell(site),
         }
     }

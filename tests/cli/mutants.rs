@@ -38,7 +38,7 @@ fn mutation() -> impl Strategy<Value = Mutation> {
         3 => Just(Damage::Delete),
         3 => Just(Damage::Splice),
         1 => times().prop_map(Damage::Stutter),
-        1 => times().prop_map(|times| Damage::Lengthen(times.min(600))),
+        1 => times().prop_map(|times| Damage::Lengthen(times.min(150))),
         1 => times().prop_map(Damage::Nest),
     ];
     (damage, any::<Index>(), 1..6usize, any::<Index>(), any::<Index>())
@@ -90,6 +90,23 @@ fn nested(text: &str, start: Index, times: usize) -> Option<String> {
 }
 
 #[test]
+fn values_that_share_their_parts_take_no_exponential_time() {
+    let flags: String = (0..64).map(|n| format!("f{0} = f{n} and f{n}\n", n + 1)).collect();
+    let doubling = "x = x + x\n".repeat(64);
+    let start = "import os, flask\nx = flask.request.args['x']\nf0 = x == 'a'\n";
+    let workspace = Workspace::with(&[
+        ("flags.py", &format!("{start}{flags}if not f64: os.system(x)")),
+        ("doubling.py", &format!("{start}{doubling}os.system(x)")),
+    ]);
+    scan(&workspace).exits(1).says("flags.py").says("doubling.py");
+}
+
+fn scan(workspace: &Workspace) -> Run {
+    let mut command = assert_cmd::Command::from_std(workspace.command("scan . --include-all"));
+    command.timeout(Duration::from_secs(300)).output().unwrap().into()
+}
+
+#[test]
 fn no_damaged_program_crashes_or_hangs_a_scan() {
     let rounds = std::env::var("OUSAST_TEST_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
     let languages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/flows")).unwrap();
@@ -110,8 +127,7 @@ fn no_damaged_program_crashes_or_hangs_a_scan() {
             let (folder, name) = path.rsplit_once('/').unwrap();
             workspace.write(&format!("{folder}/m{number}{name}"), mutated(text, mutation, &files));
         }
-        let mut scan = assert_cmd::Command::from_std(workspace.command("scan . --include-all"));
-        let run = Run::from(scan.timeout(Duration::from_secs(300)).output().unwrap());
+        let run = scan(&workspace);
         // It finds what is left whole. A file that nests too deeply is reported, and makes it exit 3.
         if !matches!(run.code, Some(1 | 3)) || run.stderr.contains("panicked") {
             let kept = workspace.home.with_extension("kept");

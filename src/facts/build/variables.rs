@@ -16,6 +16,9 @@ pub(super) type LocalId = usize;
 
 const TOP_SCOPE: ScopeId = 0;
 
+/// How many pairs of a block and a variable one function may track. Past that, order no longer counts.
+const MAX_TRACKED: usize = 1 << 20;
+
 #[derive(Clone, Copy)]
 enum Binding {
     Local(LocalId),
@@ -249,7 +252,9 @@ impl Builder {
         if let Some(value) = self.frame.ssa.current.get(&(block, local)) {
             return *value;
         }
-        let value = if self.frame.ssa.headers.contains_key(&block) {
+        let value = if self.frame.ssa.current.len() > MAX_TRACKED {
+            self.any_recent_value(node, block, local)
+        } else if self.frame.ssa.headers.contains_key(&block) {
             let phi = self.emit_in(node, block, Op::Phi(Box::default()));
             self.frame.ssa.current.insert((block, local), phi);
             match self.frame.ssa.headers.get_mut(&block) {
@@ -266,6 +271,12 @@ impl Builder {
         };
         self.frame.ssa.current.insert((block, local), value);
         value
+    }
+
+    fn any_recent_value(&mut self, node: Node, block: BlockId, local: LocalId) -> Value {
+        let recent = self.variables.locals[local].assignments.iter().rev().take(32);
+        let values = recent.filter(|it| it.function == self.frame.id).map(|it| it.value).collect();
+        self.emit_in(node, block, Op::Unknown(values))
     }
 
     fn incoming(&mut self, node: Node, block: BlockId, local: LocalId) -> SmallVec<[Value; 4]> {

@@ -35,6 +35,7 @@ pub(super) struct Checker<'s, 'a, 'p> {
     derived: FxHashSet<Value>,
     /// The calls among them, in order.
     calls: Vec<Value>,
+    pub implications: FxHashMap<(Value, bool), Proof>,
     at_end: FxHashMap<BlockId, Proof>,
     stopped: FxHashMap<BlockId, bool>,
     /// The latest check that proved something.
@@ -82,7 +83,7 @@ impl Solver<'_, '_> {
 impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
     fn without_subject(solver: &'s mut Solver<'a, 'p>, family: Family, context: Context, depth: u8) -> Self {
         let (function, live) = (solver.linker.function(context.function), solver.liveness(context));
-        let (subjects, derived, calls, at_end, stopped) = Default::default();
+        let (subjects, derived, calls, implications, at_end, stopped) = Default::default();
         let (body, shape) = (function.body(), function.shape());
         Self {
             solver,
@@ -95,6 +96,7 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
             subjects,
             derived,
             calls,
+            implications,
             at_end,
             stopped,
             witness: None,
@@ -200,9 +202,8 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
     }
 
     pub fn at(&mut self, point: Point) -> Proof {
-        let calls =
-            self.calls.iter().filter(|call| self.body.home(**call) == point.block && **call < point.before);
-        let calls: SmallVec<[_; 4]> = calls.copied().collect();
+        let earlier = self.shape.calls_in(point.block).take_while(|call| *call < point.before);
+        let calls: SmallVec<[_; 4]> = earlier.filter(|call| self.calls.binary_search(call).is_ok()).collect();
         let entry = self.at_start(point.block);
         calls.into_iter().fold(entry, |proof, call| {
             let proved = self.after_call(call, Outcome::Returns);

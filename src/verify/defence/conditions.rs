@@ -13,7 +13,17 @@ use crate::rules::{Applied, Meaning, Says};
 use crate::verify::knowledge::covers;
 
 impl Checker<'_, '_, '_> {
+    /// Remembered, since flags that are made of flags share their parts.
     pub(super) fn implied(&mut self, condition: Value, truth: bool) -> Proof {
+        if let Some(known) = self.implications.get(&(condition, truth)) {
+            return *known;
+        }
+        let proof = self.implied_afresh(condition, truth);
+        self.implications.insert((condition, truth), proof);
+        proof
+    }
+
+    fn implied_afresh(&mut self, condition: Value, truth: bool) -> Proof {
         let op = self.body.op(condition);
         if !truth && op.as_call().is_some_and(|call| call.constructs) {
             return Proof::EXACT;

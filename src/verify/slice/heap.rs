@@ -19,6 +19,9 @@ use crate::verify::knowledge::means;
 /// Through how many calls an object is followed to find who writes it.
 const CALL_DEPTH: u8 = 2;
 
+/// Looking at so many of an object's uses costs one step.
+const USES_PER_STEP: usize = 16;
+
 /// The part of an object whose writers are sought.
 #[derive(Clone, Copy)]
 struct Sought {
@@ -212,7 +215,10 @@ impl Slicer<'_, '_, '_> {
             return;
         }
         let is_object = |value: &Value| shape.same(*value, object.value);
-        for user in shape.users(object.value).map(|user| object.with(user)) {
+        for (user, seen) in shape.users(object.value).map(|user| object.with(user)).zip(1..) {
+            if seen % USES_PER_STEP == 0 && !self.spend() {
+                return;
+            }
             match body.op(user.value) {
                 Op::SetAttr(target, name, value) if is_object(target) => {
                     found.writes.extend(self.store(sought, user, Step::field(*name), None, *value))
