@@ -82,7 +82,7 @@ rules:
     sinks:
       - api: ["~.{find,findOne,count,countDocuments,update,updateOne,updateMany,deleteOne,deleteMany}(0.$where)"]
         when: {0.$where: '(this|obj)\..*|.*(this\.\w+ *[=<>!]|return ).*'}
-      - ~.$where
+      - {api: [~.$where], trusts_callers: true}
     bad: ["exports.get = (req, db) => db.collection('t').find({ $where: `this.n > ${req.query.n}` });"]
     good: ["exports.get = (req, db) => db.collection('t').find({ $where: `this.n > ${Number(req.query.n)}` });"]
   - id: javascript.ldap.filter

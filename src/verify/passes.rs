@@ -181,14 +181,19 @@ impl Solver<'_, '_> {
         match candidate.family {
             _ if !matches!(self.linker.op(origin), Op::Param(_)) => false,
             _ if sinks.all(|matched| matched.sink.trusts_callers) => true,
-            // A caller chooses a single key itself, but passes on paths and objects that it was sent.
-            Family::Prototype => !walk.takes_apart(arrival) || !self.ends_a_descent(candidate.sink),
+            Family::Prototype => !self.passes_on_keys(candidate.sink, walk, arrival),
             Family::Xss | Family::Code | Family::Xxe => false,
             Family::Sql | Family::Command | Family::Ldap | Family::Xpath | Family::Memory => {
                 !proof.has(Known::BUILT)
             }
             _ => true,
         }
+    }
+
+    /// A caller chooses a single key, or an object's settings, itself. Paths and trees it may have been sent.
+    fn passes_on_keys(&mut self, write: Site, walk: &Walk, arrival: usize) -> bool {
+        let is_a_setting = walk.writes(arrival).any(|store| matches!(self.linker.op(store), Op::SetAttr(..)));
+        walk.takes_apart(arrival) && !is_a_setting && self.ends_a_descent(write)
     }
 
     fn defended(&mut self, defence: Site) -> Answer {

@@ -54,6 +54,12 @@ impl Walk<'_> {
         reads_a_part(arrival)
             || steps.any(|(state, via)| matches!(via, Via::Operand(_)) || reads_a_part(state))
     }
+
+    /// The stores and calls that write the origin into an object on its way.
+    pub fn writes(&self, arrival: usize) -> impl Iterator<Item = Site> {
+        let steps = std::iter::successors(self.states[arrival], |(state, _)| self.states[*state]);
+        steps.filter_map(|(_, via)| if let Via::Write(write, _) = via { Some(*write) } else { None })
+    }
 }
 
 impl Solver<'_, '_> {
