@@ -24,7 +24,8 @@ rules:
     sinks:
       - api: [crypto.createHash]
         when: {"0": "md[245]|sha-?1"}
-        with: [{api: [crypto.createHash.update], when: {"0": &secret '.*\.\w*(password|passwd|pwd|passphrase)'}}]
+        with: [{api: [crypto.createHash.update], when: {"0": &secret '(\?|.*\.body)\.\w*(password|passwd|passphrase)'}}]
+        or_within: .*(password|passwd|passphrase).*
       - api: ["{md5,sha1,js-md5,blueimp-md5}", "crypto-js.{MD5,SHA1}"]
         when: {"0": *secret}
     bad: ["exports.hash = (req) => require('crypto').createHash('md5').update(req.body.password).digest('hex');"]
@@ -33,6 +34,7 @@ rules:
     family: random
     sinks:
       - api: [Math.random, crypto.pseudoRandomBytes]
+        or_within: (.*\.)?(gen|generate|create|make|new|random)\w*(token|secret|password|apikey|sessionid|otp|salt)
         with:
           - ~.{token,resetToken,accessToken,sessionId,secret,password,apiKey,salt,otp}=
           - api: ["http.ServerResponse.{cookie,setCookie}", koa.Context.cookies.set]
