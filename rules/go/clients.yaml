@@ -66,7 +66,8 @@ rules:
     sinks:
       - api: [crypto.tls.Config]
         when: {InsecureSkipVerify: "true"}
-        unless: {VerifyPeerCertificate|VerifyConnection: '.*\..*'}
+        # It is a setting, or the program checks certificates itself.
+        unless: {InsecureSkipVerify: 'false|bool|.*\..*', VerifyPeerCertificate|VerifyConnection: '.*\..*|returns .*'}
       - x.crypto.ssh.InsecureIgnoreHostKey
     bad:
       - |

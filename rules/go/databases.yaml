@@ -7,7 +7,6 @@ sources:
     families: [ssrf]
     api:
       - "{database,pgx,sqlx}.**.Scan(0..)"
-      - gorm.**.{First,Take,Find,Scan}(0)
 
 sanitisers:
   - families: [sql]

@@ -116,7 +116,7 @@ rules:
       - api: ["net.http.Cookie", "fiber.Cookie"]
         when: {Secure: "false|absent", Name: ".*(sess|token|auth|jwt|remember).*", Value: ".+"}
         unless: {MaxAge: "-1", Value: "|absent"}
-        without: [~.Secure=, ~.AddCookie]
+        without: [~.Secure=, ~.AddCookie, ~.SetCookies, resty.**.SetCookie]
       - api: [gin.Context.SetCookie]
         when: {5: "false", 0: ".*(sess|token|auth|jwt|remember).*"}
         unless: {2: "-1"}
