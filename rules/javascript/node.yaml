@@ -52,6 +52,8 @@ rules:
     sinks:
       - child_process.{exec,execSync,execAsync}
       - shelljs.exec
+      # As `shelljs/global` defines it.
+      - exec
       - execa.{shell,shellSync,command,commandSync,execaCommand,execaCommandSync}
       - "{sync-exec,exec-sh,execSync}"
       - "{sudo-prompt,execSync,actions}.**.exec"

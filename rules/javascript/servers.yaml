@@ -51,7 +51,8 @@ sources:
       - "{formidable,multiparty}.**.parse.$1"
       - "{formidable,multiparty}.**.{originalFilename,name}"
       - busboy.on.{field,file}.{$0,$1,$2}
-      - "{raw-body,co-body}"
+      - "{raw-body,co-body,parseurl}"
+      - parseurl.original
       - "{micro,co-body}.{json,text,form,buffer}"
   # A browser sends its own idea of the host, so it cannot be made to attack its user with one.
   - except: [xss, redirect]

@@ -199,16 +199,13 @@ impl<'p> Slicer<'_, '_, 'p> {
             }
             Replace | ReplaceFirst => {
                 self.operand_at(cursor, applied, 0, Path::WHOLE);
-                if !self.callback_results(cursor, applied.value(2), Path::WHOLE) {
-                    applied.value(2).into_iter().for_each(|new| {
-                        self.follow(
-                            cursor,
-                            new,
-                            Path::WHOLE,
-                            Via::After(applied.value(0).into_iter().collect()),
-                        )
-                    });
-                }
+                // What a guess takes for a function may still be a string.
+                self.callback_results(cursor, applied.value(2), Path::WHOLE);
+                let text = Via::After(applied.value(0).into_iter().collect());
+                applied
+                    .value(2)
+                    .into_iter()
+                    .for_each(|new| self.follow(cursor, new, Path::WHOLE, text.clone()));
             }
             Split | Substring | CharAt | Decode | Host | Parents | Regex | Matches | MatchesStart
             | MatchesWhole | RequireStart | Find | ContainsAny => {
