@@ -45,7 +45,7 @@ fn mutation() -> impl Strategy<Value = Mutation> {
 }
 
 /// The text before, within and after `length` of its pieces, which end at `ends`.
-fn around<'t>(text: &'t str, ends: impl Fn(char) -> bool, start: Index, length: usize) -> [&'t str; 3] {
+fn around(text: &str, ends: impl Fn(char) -> bool, start: Index, length: usize) -> [&str; 3] {
     let cuts: Vec<_> = text.match_indices(ends).map(|(at, _)| at).chain([text.len()]).collect();
     let first = start.index(cuts.len());
     let (from, to) = (cuts[first], cuts[(first + length).min(cuts.len() - 1)]);
