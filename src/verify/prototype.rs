@@ -85,6 +85,15 @@ impl Solver<'_, '_> {
                 definitions.map(|site| Use { site, user: site.value }).collect()
             }
             Op::Param(index) => self.given_to(site.function, *index as usize),
+            Op::Index(list, _) if self.holds_arguments(site.with(*list)) => {
+                let calls = self.linker.callers(site.function).into_iter();
+                let given = calls.filter_map(|call| Some((call, self.linker.call(call)?.positional())));
+                given
+                    .flat_map(|(call, values)| {
+                        values.map(move |it| Use { site: call.with(it), user: call.value })
+                    })
+                    .collect()
+            }
             Op::Call(_) => {
                 let reducer = self.meaning(site).filter(|applied| applied.meaning == Meaning::Reduce);
                 let callback = reducer.and_then(|it| self.linker.function_at(site.with(it.value(1)?)));
@@ -93,6 +102,13 @@ impl Solver<'_, '_> {
             }
             _ => Vec::new(),
         }
+    }
+
+    /// Whether it is the function's remaining arguments, or a list that ends with them.
+    fn holds_arguments(&mut self, list: Site) -> bool {
+        let params = &self.linker.function(list.function).params;
+        let last = self.linker.op(list).operands().last().copied().unwrap_or(list.value);
+        params.iter().any(|param| param.kind == ParamKind::Rest && param.value == last)
     }
 
     fn results_of(&mut self, at: FunctionRef) -> Vec<Use> {
