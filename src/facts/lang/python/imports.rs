@@ -80,7 +80,28 @@ pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
     let manifests = linker.nearest_manifests(at.file, &["pyproject.toml", "setup.py", "setup.cfg"]);
     let is_shipped = manifests.iter().any(|(folder, _)| *folder == folder_of(path))
         || join(folder_of(path), "__init__.py").is_some_and(|package| linker.file_at(&package).is_some());
-    is_shipped && stem(path) != "setup" && describe_a_library(&manifests)
+    let is_for_development = stem(path) == "setup" || path.split('/').any(|folder| folder == "testing");
+    // What no package exports is there for outsiders only if the library has no use for it itself.
+    is_shipped
+        && !is_for_development
+        && describe_a_library(&manifests)
+        && (is_exported(linker, at) || linker.callers(at).iter().all(|call| call.function == at))
+}
+
+/// Whether the function, or its class, is in a module that stands alone or is named by a package around it.
+fn is_exported(linker: &mut Linker, at: FunctionRef) -> bool {
+    let (path, qualified) = (linker.path(at.file), linker.function_name(at));
+    let name = ustr(qualified.split('.').next().unwrap_or_default());
+    let folders = std::iter::successors(Some(folder_of(path)), |folder| {
+        (!folder.is_empty()).then(|| folder_of(folder))
+    });
+    let packages: Vec<_> =
+        folders.map_while(|folder| linker.file_at(&join(folder, "__init__.py")?)).collect();
+    packages.is_empty()
+        || packages.into_iter().map(|package| linker.file(package)).any(|package| {
+            package.top_level(name).is_some()
+                || package.wildcards.iter().any(|module| module.ends_with(stem(path)))
+        })
 }
 
 /// Many libraries have a command too, and many applications are packaged, so the manifests' other words decide.
