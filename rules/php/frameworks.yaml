@@ -99,6 +99,8 @@ sources:
       - Illuminate.Console.Command.{argument,option}
 
 sanitisers:
+  # The server names its copy of an upload.
+  - api: ["~.UploadedFile.{getRealPath,getPathname,path}"]
   # With no key, it is the request itself.
   - api: [request]
     when: {0: absent}

@@ -27,6 +27,8 @@ meanings:
     - "{strlen,mb_strlen,count,sizeof}(0)"
   opaque:
     - "{constant,ini_get,tempnam,tmpfile,sys_get_temp_dir,ob_get_clean,ob_get_contents,gettext,ngettext,_,finfo_file,array_search}"
+    # An entity's own address is not made of whatever else it holds.
+    - ~.get*Url
   lookup:
     - ~.{find,findAll,findOne,findBy,findOneBy,findOrFail,first,firstOrFail,load,fetch,fetchAll,trans,translate,save,persist}(this)
     - ~.{get*,find*,fetch_*}(this)
