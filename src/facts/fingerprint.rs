@@ -8,8 +8,8 @@ use super::ir::FunctionId;
 use crate::digest::Digest;
 
 /// One of a fixed number of groups into which a file's bodies, and its index of names, fall.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Part(u8);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Part(pub(super) u8);
 
 /// A set of parts.
 pub type Parts = u128;
@@ -76,7 +76,12 @@ impl Fingerprint {
 
     /// Stands for the header and the given parts.
     pub fn covering(&self, parts: Parts) -> u64 {
-        let chosen = self.parts.iter().filter(|(part, _)| parts & part.bit() != 0);
+        let lowest_cleared = |rest: &Parts| Some(rest & rest.checked_sub(1)?);
+        let wanted = std::iter::successors(Some(parts), lowest_cleared).take_while(|rest| *rest != 0);
+        let found = wanted.filter_map(|rest| {
+            self.parts.binary_search_by_key(&rest.trailing_zeros(), |(part, _)| part.0.into()).ok()
+        });
+        let chosen = found.map(|index| &self.parts[index]);
         let add = |sum: u64, (part, digest): &(Part, [u8; 8])| {
             sum.wrapping_add(u64::from_le_bytes(*digest).rotate_left(part.0.into()))
         };

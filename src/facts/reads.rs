@@ -1,6 +1,6 @@
 //! What a computation asked of the program.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::RwLock;
 
 use indexmap::IndexSet;
@@ -13,7 +13,7 @@ use super::fingerprint::Part;
 use super::ir::FileId;
 
 /// Every question that the linker asks of a program comes down to these.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Read {
     /// All of a file, positions included.
     File(FileId),
@@ -25,6 +25,28 @@ pub enum Read {
     IsCommon(Key),
     /// Several others. Using a memoised answer then adds one read, however many it took.
     Bundle(u32),
+}
+
+impl Read {
+    /// A number that nearly always tells reads apart. They are hashed and sorted very often.
+    fn code(self) -> u64 {
+        let (kind, high, low) = match self {
+            Self::File(file) => (0, 0, file.0),
+            Self::Header(file) => (1, 0, file.0),
+            Self::Part(file, part) => (2, part.0.into(), file.0),
+            Self::FilesWith(key) => (3, 0, key.0),
+            Self::FilesWithBoth(one, other) => (4, other.0, one.0),
+            Self::IsCommon(key) => (5, 0, key.0),
+            Self::Bundle(id) => (6, 0, id),
+        };
+        u64::from(high) << 35 | kind << 32 | u64::from(low)
+    }
+}
+
+impl Hash for Read {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(self.code());
+    }
 }
 
 /// A value, with what was read to work it out. Whoever uses the value has read that too.
@@ -93,7 +115,7 @@ impl Bundles {
                 _ => merged.push(*read),
             }
         }
-        merged.sort_unstable();
+        merged.sort_unstable_by_key(|read| read.code());
         merged.dedup();
         let known = bundles.get_index_of(merged.as_slice());
         drop(bundles);

@@ -72,6 +72,10 @@ impl Pattern {
         segments_match(&self.0, &api.split('.').collect::<SmallVec<[_; 12]>>())
     }
 
+    pub fn may_end_in(&self, name: &str) -> bool {
+        self.names_from_end(0).iter().any(|glob| name_matches(glob, name))
+    }
+
     /// Whether it is like `~.name`.
     pub fn takes_any_owner(&self) -> bool {
         matches!(self.0[..], [Segment::Many, _])

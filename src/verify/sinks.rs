@@ -146,7 +146,14 @@ impl<'p> Solver<'_, 'p> {
     /// The points just after each of a function's operations that is one of `wanted`.
     fn places_of(&mut self, at: FunctionRef, wanted: &[Shorthand<Sink>]) -> Vec<Point> {
         let body = self.linker.body(at);
-        let operations = body.values().filter(|(_, op)| matches!(op, Op::Call(_) | Op::SetAttr(..)));
+        let patterns = wanted.iter().flat_map(|Shorthand(other)| &other.api).map(|api| &api.pattern);
+        // Resolving is dear, and a method's name rules out nearly every call.
+        let operations = body.values().filter(|(_, op)| match op {
+            Op::Call(call) if let Op::Attr(_, name) = body.op(call.callee) => {
+                patterns.clone().any(|it| it.may_end_in(name))
+            }
+            _ => matches!(op, Op::Call(_) | Op::SetAttr(..)),
+        });
         let is_wanted = |value: &Value| {
             let names = self.names(at.at(*value), Effort::LOCAL);
             wanted.iter().any(|Shorthand(other)| {

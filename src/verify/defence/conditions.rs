@@ -176,6 +176,12 @@ impl Checker<'_, '_, '_> {
             }
             (None, Some(Const::Int(-1)), _) if !is_equal => self.succeeded(side),
             _ if let Some(truth) = self.truth_of(other) => self.implied(side, truth == is_equal),
+            // One character of a text says nothing of the others.
+            (_, Some(Const::Text(character)), _)
+                if is_equal && character.len() == 1 && self.is_a_piece(side) =>
+            {
+                self.lift(side, Proof::without(!bits(character.chars())))
+            }
             _ if is_equal => self.lift(side, Proof::EXACT),
             _ => self.differs_from(side, other),
         }
@@ -184,14 +190,13 @@ impl Checker<'_, '_, '_> {
     /// The value is none of the constants that `others` is or holds.
     fn differs_from(&mut self, value: Value, others: Value) -> Proof {
         let lacking = self.lacking(others);
-        let is_a_piece = match self.body.op(value) {
-            Op::Element(_) | Op::Index(..) | Op::Param(_) => true,
-            _ => self
-                .solver
-                .meaning(self.site(value))
-                .is_some_and(|applied| applied.meaning == Meaning::CharAt),
-        };
+        let is_a_piece = self.is_a_piece(value) || matches!(self.body.op(value), Op::Param(_));
         self.lift(value, if is_a_piece { lacking } else { lacking.only(Known::NOT_PROTO) })
+    }
+
+    fn is_a_piece(&mut self, value: Value) -> bool {
+        matches!(self.body.op(value), Op::Element(_) | Op::Index(..))
+            || self.solver.meaning(self.site(value)).is_some_and(|applied| applied.meaning == Meaning::CharAt)
     }
 
     fn lacking(&mut self, parts: Value) -> Proof {

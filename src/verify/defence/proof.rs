@@ -101,8 +101,13 @@ impl Proof {
     pub fn or(self, other: Self, family: Family) -> Self {
         match (self.suffices(family), other.suffices(family)) {
             (true, true) if other.has(Known::EXACT) => self,
+            // The arms may be about single characters, and then a text can take one arm after the other.
+            (true, true) if (self.known | other.known).is_empty() => {
+                Self::without(self.absent & other.absent)
+            }
+            (true, false) if self.known.is_empty() => Self { absent: self.absent & other.absent, ..other },
             (true, _) => other,
-            (false, true) => self,
+            (false, true) => other.or(self, family),
             (false, false) => {
                 Self { known: self.known & other.known, absent: self.absent & other.absent, quote: None }
             }
