@@ -19,7 +19,7 @@ use crate::rules::{Meaning, Says};
 /// Through how many wrappers a finding moves outward.
 const MAX_WRAPPERS: usize = 3;
 
-/// A wrapper with more callers than this keeps its one finding.
+/// Once a sink has so many findings at calls of its wrappers, a further wrapper keeps its one.
 const MAX_CALLERS: usize = 200;
 
 /// The names that a dangerous operation may go by in this program.
@@ -201,7 +201,7 @@ impl<'p> Solver<'_, 'p> {
                 call.function != site.function
                     && !candidate.calls.iter().any(|inner| inner.function == call.function)
             });
-            if !callers.is_empty() && callers.len() <= MAX_CALLERS {
+            if !callers.is_empty() && alerts.len() + callers.len() <= MAX_CALLERS {
                 for call in callers {
                     let passed = self.linker.passed_to(call, site.function, index);
                     let argument = passed

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 use super::Solver;
-use super::defence::{Known, Proof};
+use super::defence::{Checked, Known, Proof};
 use super::slice::{Cursor, Leaf, Node, Slice, Via};
 use crate::facts::link::Site;
 use crate::finding::{Family, Hop};
@@ -106,7 +106,7 @@ impl Solver<'_, '_> {
         walk
     }
 
-    fn checks_around(&mut self, node: &Node, family: Family) -> (Proof, Option<Site>) {
+    fn checks_around(&mut self, node: &Node, family: Family) -> Checked {
         let (analyser, Cursor { site, path, at, exit, .. }) = (self.analyser, node.cursor);
         let recorded = node.checks.get_or_init(|| {
             let check = |linker: &mut _| {

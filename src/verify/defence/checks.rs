@@ -21,6 +21,9 @@ const DEPTH: u8 = 3;
 /// How many values derived from the subject are considered.
 const MAX_DERIVED: usize = 250;
 
+/// What is known of a value, and the check that says so.
+pub type Checked = (Proof, Option<Site>);
+
 pub(super) struct Checker<'s, 'a, 'p> {
     pub solver: &'s mut Solver<'a, 'p>,
     pub family: Family,
@@ -43,7 +46,7 @@ pub(super) struct Checker<'s, 'a, 'p> {
 }
 
 impl Solver<'_, '_> {
-    /// What is known of a part of `value` at `points`, and the check that says so.
+    /// What is known of a part of `value` at `points`.
     pub fn checked(
         &mut self,
         family: Family,
@@ -51,7 +54,7 @@ impl Solver<'_, '_> {
         value: Value,
         path: Path,
         points: [Point; 2],
-    ) -> (Proof, Option<Site>) {
+    ) -> Checked {
         let mut checker = Checker::new(self, family, context, value, path, DEPTH);
         let points = points.into_iter().filter(|point| *point != Point::ANYWHERE);
         let proof = points.fold(Proof::NONE, |proof, point| proof.and(checker.at(point)));

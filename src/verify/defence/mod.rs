@@ -9,4 +9,5 @@ mod patterns;
 mod proof;
 mod transfer;
 
+pub use self::checks::Checked;
 pub use self::proof::{Known, Proof};

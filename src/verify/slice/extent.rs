@@ -26,7 +26,7 @@ impl Steps {
     /// For what an option of a call is set to.
     const GLANCE: Self = Self(100);
     pub const STANDARD: Self = Self(400);
-    pub const DEEP: Self = Self(1000);
+    pub const DEEP: Self = Self(1200);
 }
 
 pub struct Slice {

@@ -8,34 +8,34 @@ use super::leaves::source_for;
 use super::stack::Stack;
 use super::{Cursor, Leaf, Slicer, Via};
 use crate::facts::file::Role;
-use crate::facts::ir::{ArgKind, Call, Const, FileId, Op, Operator, Point, Value};
-use crate::facts::link::{Effort, FunctionRef, Passing, Site, Target};
+use crate::facts::ir::{ArgKind, Call, Op, Operator, Point, Value};
+use crate::facts::link::{Effort, FunctionRef, Passing, Site};
 use crate::facts::path::{Path, Step};
 use crate::facts::shape::visible;
 use crate::rules::format::SourceKind;
 use crate::rules::{Applied, Meaning, Topics};
-use crate::verify::knowledge::means;
+use crate::verify::constants::Context;
 
 /// Through how many calls an object is followed to find who writes it.
-const CALL_DEPTH: u8 = 2;
+pub(super) const CALL_DEPTH: u8 = 2;
 
 /// Looking at so many of an object's uses costs one step.
 const USES_PER_STEP: usize = 16;
 
 /// The part of an object whose writers are sought.
 #[derive(Clone, Copy)]
-struct Sought {
-    object: Site,
-    path: Path,
-    stack: Stack,
+pub(super) struct Sought {
+    pub object: Site,
+    pub path: Path,
+    pub stack: Stack,
     /// It is certainly the object that is read, so a store can hide an earlier one.
-    is_certain: bool,
-    calls_left: u8,
+    pub is_certain: bool,
+    pub calls_left: u8,
 }
 
 /// One operation that writes the part sought.
-struct Write {
-    by: Site,
+pub(super) struct Write {
+    pub by: Site,
     inflows: SmallVec<[Inflow; 1]>,
     replaces: bool,
     /// It adds to the end of a list or string, or removes the element at a position.
@@ -104,7 +104,7 @@ impl Slicer<'_, '_, '_> {
     }
 
     /// `object` is what a string is being built in, if it is in the node's own function.
-    fn link_writes(&mut self, writes: Vec<Write>, object: Option<Site>, exit: Option<Point>) {
+    pub(super) fn link_writes(&mut self, writes: Vec<Write>, object: Option<Site>, exit: Option<Point>) {
         let made_with =
             object.and_then(|object| self.solver.linker.call(object)).into_iter().flat_map(Call::positional);
         let mut earlier: Vec<_> = made_with.collect();
@@ -133,7 +133,7 @@ impl Slicer<'_, '_, '_> {
     }
 
     /// The writes that can be seen from any of `points`, in order, and whether some path meets none that replaces.
-    fn writes_before(&mut self, sought: Sought, points: &[Point]) -> (Vec<Write>, bool) {
+    pub(super) fn writes_before(&mut self, sought: Sought, points: &[Point]) -> (Vec<Write>, bool) {
         let mut found = Found::default();
         self.find_writes(sought, &mut found);
         if found.writes.is_empty() {
@@ -251,13 +251,8 @@ impl Slicer<'_, '_, '_> {
     fn key_step(&mut self, sought: Sought, key: Value) -> Step {
         let frame =
             self.stacks.frame_of(sought.stack, sought.object.function).filter(|frame| !frame.is_callback);
-        self.solver.step(
-            crate::verify::constants::Context {
-                function: sought.object.function,
-                call: frame.map(|frame| frame.call),
-            },
-            key,
-        )
+        self.solver
+            .step(Context { function: sought.object.function, call: frame.map(|frame| frame.call) }, key)
     }
 
     fn find_writes_below(&mut self, sought: Sought, part: Site, step: Step, found: &mut Found) {
@@ -367,7 +362,7 @@ impl Slicer<'_, '_, '_> {
         keys.into_iter().any(|key| self.solver.linker.functions_with(method.file, key).any(|it| it == method))
     }
 
-    fn writes_in_callee(&mut self, sought: Sought, call: Site) -> (Vec<Write>, bool) {
+    pub(super) fn writes_in_callee(&mut self, sought: Sought, call: Site) -> (Vec<Write>, bool) {
         if !self.spend() {
             return (Vec::new(), true);
         }
@@ -427,129 +422,5 @@ impl Slicer<'_, '_, '_> {
         }
         // A builder returns itself.
         self.find_writes(Sought { object: site, ..sought }, found);
-    }
-
-    /// Follows what constructors write to the object that the call at the cursor makes.
-    pub(super) fn constructed(&mut self, cursor: Cursor, constructors: &[FunctionRef]) {
-        for constructor in constructors {
-            let Some(this) = self.solver.linker.function(*constructor).receiver() else { continue };
-            let (object, calls_left) = (constructor.at(this.value), CALL_DEPTH + 1);
-            let sought =
-                Sought { object, path: cursor.path, stack: cursor.stack, is_certain: true, calls_left };
-            let (writes, _) = self.writes_in_callee(sought, cursor.site);
-            self.link_writes(writes, None, None);
-        }
-    }
-
-    /// Follows what a class and its ancestors declare a field to start as.
-    pub(super) fn initial_values(&mut self, class: Site, path: Path) {
-        self.end(Leaf::Constant);
-        let Some(name) = path.field() else { return };
-        for ancestor in self.solver.linker.lineage(class).into_iter().filter_map(Target::site) {
-            let declared = self.solver.linker.declared_members(ancestor, name);
-            declared.into_iter().filter_map(Target::site).for_each(|value| self.jump(value, path.rest()));
-        }
-    }
-
-    pub(super) fn field_of_any_instance(&mut self, cursor: Cursor) {
-        let Some(name) = cursor.path.field() else { return };
-        let linker = &mut self.solver.linker;
-        let receivers = linker.receivers(cursor.site.function);
-        let classes = receivers.iter().filter_map(|owner| owner.site());
-        let family: Vec<_> =
-            classes.flat_map(|class| linker.lineage(class)).filter_map(Target::site).collect();
-        let mut files: Vec<_> =
-            family.iter().map(|class| class.function.file).chain([cursor.site.function.file]).collect();
-        files.sort_unstable();
-        files.dedup();
-        self.writes_to_field(&files, cursor.path, |owner| {
-            owner.site().is_some_and(|class| family.contains(&class))
-        });
-        let is_declared_only = self.edges.is_empty();
-        for class in &family {
-            let declared = self.solver.linker.declared_members(*class, name);
-            declared
-                .into_iter()
-                .filter_map(Target::site)
-                .for_each(|value| self.jump_unless_blank(value, cursor.path.rest()));
-        }
-        if is_declared_only && self.edges.is_empty() {
-            let members = self.solver.linker.members_of(&receivers, name);
-            members
-                .into_iter()
-                .filter_map(Target::site)
-                .for_each(|value| self.jump_unless_blank(value, cursor.path.rest()));
-        }
-    }
-
-    /// A field that is declared with no value and no annotation says nothing.
-    fn jump_unless_blank(&mut self, value: Site, path: Path) {
-        let body = self.solver.linker.body(value.function);
-        if *body.op(value.value) != Op::Const(Const::Null) || body.hints_of(value.value).nth(1).is_some() {
-            self.jump(value, path);
-        }
-    }
-
-    /// Follows what any file writes to a field of a module, or of an object that a framework shares.
-    pub(super) fn shared_writes(&mut self, cursor: Cursor) {
-        let Some(name) = cursor.path.field() else { return };
-        let mut owners = self.solver.linker.resolve(cursor.site, Effort::LOCAL);
-        let book = self.solver.book;
-        owners.retain(|owner| match owner {
-            Target::Api(api) => means(&book.facts(&[*api]), Meaning::Shared),
-            Target::Module(_) => true,
-            Target::Def(site) => {
-                site.function.file != cursor.site.function.file
-                    || matches!(self.solver.linker.op(*site), Op::Class(_))
-            }
-            _ => false,
-        });
-        if !owners.is_empty() {
-            let files = self.solver.linker.files_near(Role::Store.key(&name), |_| Vec::new());
-            self.writes_to_field(&files, cursor.path, |owner| owners.contains(owner));
-        }
-    }
-
-    /// Follows the writes in `files` to the field that `path` starts with, on objects that `is_owner`.
-    fn writes_to_field(&mut self, files: &[FileId], path: Path, is_owner: impl Fn(&Target) -> bool) {
-        let Some(name) = path.field() else { return };
-        let object_of = |op: &Op| match op {
-            Op::Attr(object, field) | Op::SetAttr(object, field, _) if *field == name => Some(*object),
-            _ => None,
-        };
-        let mut objects = Vec::new();
-        for (file, role) in itertools::iproduct!(files, [Role::Store, Role::Mention]) {
-            for site in self.solver.linker.sites_with(*file, role.key(&name), |_, op| object_of(op).is_some())
-            {
-                let function = self.solver.linker.function(site.function);
-                objects.extend(
-                    object_of(function.body().op(site.value))
-                        .map(|object| site.with(function.shape().canonical(object))),
-                );
-            }
-        }
-        objects.sort_unstable();
-        objects.dedup();
-        for object in objects {
-            if self.spend() && self.solver.linker.resolve(object, Effort::LOCAL).iter().any(&is_owner) {
-                let sought = Sought { object, path, stack: Stack::EMPTY, is_certain: false, calls_left: 0 };
-                let (mut writes, _) = self.writes_before(sought, &[Point::ANYWHERE]);
-                writes.retain(|write| !self.updates_settings(object, path, write.by));
-                self.link_writes(writes, None, None);
-            }
-        }
-    }
-
-    /// Whether a module's table is written in bulk or by a computed key, where one entry is sought by name.
-    /// That is how settings are loaded and saved, and it does not make each of them input.
-    fn updates_settings(&mut self, object: Site, path: Path, write: Site) -> bool {
-        let linker = &mut self.solver.linker;
-        path.rest().has_named_field()
-            && matches!(linker.op(object), Op::Captured(_) | Op::Global(_) | Op::Import(_))
-            && linker
-                .resolve(object, Effort::LOCAL)
-                .iter()
-                .any(|it| matches!(it, Target::Def(_) | Target::Module(_)))
-            && !matches!(linker.op(write), Op::SetAttr(..))
     }
 }

@@ -5,6 +5,7 @@
 
 mod calls;
 mod extent;
+mod fields;
 mod heap;
 mod leaves;
 mod parameters;
@@ -17,7 +18,7 @@ use smallvec::SmallVec;
 
 use self::stack::{Stack, Stacks};
 use super::constants::Context;
-use super::defence::Proof;
+use super::defence::Checked;
 use super::{Shared, Solver};
 use crate::facts::Recorded;
 use crate::facts::ir::{Point, Value};
@@ -53,7 +54,7 @@ pub struct Node {
     /// To the values that it is made of.
     pub edges: Box<[Edge]>,
     /// What the checks around it prove, and which says so. Worked out when a pass first asks.
-    pub checks: OnceLock<Box<Recorded<(Proof, Option<Site>)>>>,
+    pub checks: OnceLock<Box<Recorded<Checked>>>,
     /// What it costs a slice to include it, whether or not it was known already.
     steps: usize,
     is_cut: bool,

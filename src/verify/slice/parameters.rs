@@ -1,11 +1,11 @@
 //! One step back from a parameter: to the caller on the stack, or else to every caller and callback.
 
 use itertools::Itertools;
-use ustr::ustr;
+use ustr::{Ustr, ustr};
 
 use super::stack::Stack;
 use super::{Cursor, Leaf, Slicer, Via};
-use crate::facts::file::ParamKind;
+use crate::facts::file::{ParamKind, Role};
 use crate::facts::ir::Op;
 use crate::facts::link::{Effort, FunctionRef, Passing, Site};
 use crate::facts::path::{Path, Step};
@@ -131,26 +131,39 @@ impl Slicer<'_, '_, '_> {
             return self.end(Leaf::Open);
         }
         let callers = self.solver.linker.callers(cursor.site.function);
-        let is_built_there = |slicer: &mut Self, call: &Site| {
-            let receiver = slicer.solver.linker.call(*call).and_then(|it| it.receiver);
-            receiver
-                .is_some_and(|receiver| !slicer.solver.linker.callees(call.with(receiver)).classes.is_empty())
-        };
-        if callers.is_empty() || !callers.iter().all(|call| is_built_there(self, call)) {
+        let is_known = !callers.is_empty() && callers.iter().all(|call| self.builds_its_receiver(*call));
+        if !is_known {
             self.field_of_any_instance(cursor);
         }
-        let is_written_by_class = !self.edges.is_empty();
-        if !is_written_by_class {
+        let is_written_by_class = !is_known && !self.edges.is_empty();
+        if !is_known && !is_written_by_class {
             self.end(Leaf::Open);
         }
         for call in callers {
-            let receiver = self.solver.linker.call(call).and_then(|it| it.receiver).map(|it| call.with(it));
-            let own = self.solver.linker.function(call.function).receiver().map(|own| call.with(own.value));
-            // Another method of the same object would only find the same writes again.
-            if receiver.is_some() && (receiver != own || !is_written_by_class) {
+            let has_receiver = self.solver.linker.call(call).is_some_and(|call| call.receiver.is_some());
+            // Most callers would only lead to the class's own writes again, by a long way round.
+            if has_receiver && (!is_written_by_class || self.may_fill_its_receiver(call, cursor.path)) {
                 self.if_it_runs(cursor, index, call);
             }
         }
+    }
+
+    fn builds_its_receiver(&mut self, call: Site) -> bool {
+        let receiver = self.solver.linker.call(call).and_then(|call| call.receiver);
+        receiver.is_some_and(|receiver| !self.solver.linker.callees(call.with(receiver)).classes.is_empty())
+    }
+
+    /// Whether the field may be filled from outside its class: by the caller, or by a framework that made the
+    /// object and passed it in.
+    fn may_fill_its_receiver(&mut self, call: Site, path: Path) -> bool {
+        let linker = &mut self.solver.linker;
+        let receiver = linker.call(call).and_then(|call| call.receiver);
+        let is_passed_in =
+            linker.signature(call.function).explicit_params().any(|param| Some(param.value) == receiver);
+        let stores = |name: Ustr| {
+            linker.functions_with(call.function.file, Role::Store.key(&name)).any(|it| it == call.function)
+        };
+        is_passed_in || path.field().is_none_or(stores) || self.builds_its_receiver(call)
     }
 
     /// What the library call at `call` gives to its callback's parameter at `position`.
