@@ -26,6 +26,9 @@ rules:
     sinks:
       - api: [java.security.MessageDigest.getInstance]
         when: {0: "MD[245]|SHA-?1?"}
+        # It hashes a string, or stands where requests or secrets are handled.
+        with: [~.getBytes, "servlet.{Request,Response}.*", "~.*{Password,Passwd,Pwd}"]
+        or_within: .*[.]\w*(passw|pwd|credential|secret|token|sign|hash)\w*
         without:
           - java.io.FileInputStream
           - java.security.Digest{Input,Output}Stream
@@ -39,7 +42,7 @@ rules:
         or_within: .*(passw|pwd|credential).*
     bad:
       - |
-        class A { byte[] f(byte[] password) { return java.security.MessageDigest.getInstance("MD5").digest(password); } }
+        class A { byte[] f(String password) { return java.security.MessageDigest.getInstance("MD5").digest(password.getBytes()); } }
     good:
       - |
         class A { byte[] f(byte[] data) { return java.security.MessageDigest.getInstance("SHA-256").digest(data); } }

@@ -55,8 +55,8 @@ rules:
         without:
           - api: [spring.Route]
             when: {produces: ".*(json|plain).*"}
-          - api: [org.springframework.http.ResponseEntity.**.contentType]
-            when: {0: ".*(json|plain).*"}
+          - api: ["org.springframework.http.{ResponseEntity,HttpHeaders}.**.{contentType,setContentType,add,set}"]
+            when: {last: ".*(json|plain).*"}
         nearby: file
       - api: [org.springframework.http.ResponseEntity.**.body]
         with:
