@@ -148,7 +148,7 @@ rules:
         when: {0: '.*(</[a-z]|<(br|p|h\d|div)\b).*'}
     bad:
       - <?php return new Symfony\Component\HttpFoundation\Response('<h1>' . $request->query->get('name'));
-      - <?php class PageController { function greet($name) { return "<h1>$name</h1>"; } }
+      - <?php class PageController extends Controller { function greet($name) { return "<h1>$name</h1>"; } }
     good:
       - <?php return new Symfony\Component\HttpFoundation\Response('<h1>' . e($request->query->get('name')));
 

@@ -49,6 +49,16 @@ const IN_CONTROLLER: &str = "in a controller";
 /// What is noted of the name of each method of the class being lowered.
 const IS_METHOD: &str = "is a method";
 
+/// The name alone does not say so: a web controller also has a parent, or stands among its like.
+fn is_controller(b: &Builder, class: Node) -> bool {
+    let parent = class.find("base_clause").map(Node::text);
+    let is_named_so =
+        parent.into_iter().chain([class.field_text("name")]).any(|it| it.ends_with("Controller"));
+    let is_placed_so =
+        parent.is_some() || b.namespace.is_some_and(|namespace| namespace.contains("Controller"));
+    is_named_so && is_placed_so && !class.has("abstract_modifier")
+}
+
 /// Frameworks route to a controller's public methods. One that the class calls itself is a helper.
 fn is_action(b: &Builder, method: Node) -> bool {
     let name = method.field_text("name");
@@ -129,8 +139,7 @@ pub fn class(b: &mut Builder, node: Node) -> Value {
             .clone()
             .filter_map(|member| member.field("name"))
             .for_each(|name| b.note(IS_METHOD, name.text()));
-        let parent = node.find("base_clause").map_or("", Node::text);
-        if [name, parent].iter().any(|name| name.ends_with("Controller")) && !node.has("abstract_modifier") {
+        if is_controller(b, node) {
             b.note(IN_CONTROLLER, "");
         }
         for (written, name) in Doc::of(node).tags("property") {
