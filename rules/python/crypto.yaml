@@ -25,7 +25,7 @@ rules:
   - id: python.crypto.hash
     family: crypto
     cwe: 328
-    message: A broken hash is used beside a password or another secret.
+    message: A broken hash is used on a password or another secret.
     sinks:
       - api: ["hashlib.{md5,sha1}", "Crypto.Hash.{MD2,MD4,MD5,SHA,SHA1}.new", "cryptography.hazmat.**.hashes.{MD5,SHA1}"]
         unless: &not-for-security {usedforsecurity: "false"}
@@ -33,7 +33,7 @@ rules:
         with: &a-secret
           - ~.{*password,*passwd,*password_hash}=
           - api: ["{hashlib,Crypto,cryptography}.**.*", open]
-            when: {0..: '.*(passw(or)?d|passphrase|secret|credential).*|.*[._](pwd|salt)(\..*)?'}
+            when: {0..: '.*(passw(or)?d|passphrase|credential).*|.*[._]pwd(\..*)?'}
       - api: [hashlib.new]
         when: {0|name: "md[245]|sha-?1?"}
         unless: *not-for-security

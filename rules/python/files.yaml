@@ -67,6 +67,7 @@ rules:
   - id: python.path.probe
     family: path
     severity: low
+    status: shadow
     message: Untrusted input chooses a path, and learns whether it exists.
     sinks:
       # Where the file is then used, that is what counts.

@@ -170,7 +170,7 @@ rules:
       - api: ["~.set_{,signed_}cookie"]
         when: {secure: "false"}
       - api: ["~.set_{,signed_}cookie"]
-        when: {secure: absent, 0|key|name: ".*(session|token|auth|jwt).*"}
+        when: {secure: absent, 0|key|name: ".*(session|auth|jwt|(access|refresh|id).?token).*|token"}
     bad:
       - |
         import flask
