@@ -54,6 +54,15 @@ impl Linker<'_> {
         &recorded.value
     }
 
+    /// Asks with full fuel, so that all askers share one answer. Only for a question of
+    /// [`Effort::LOCAL`](super::Effort::LOCAL) from a search for callers, to which it can never lead back.
+    pub(super) fn afresh<A>(&mut self, ask: impl FnOnce(&mut Self) -> A) -> A {
+        let outer = std::mem::replace(&mut self.fuel, Fuel::FULL);
+        let answer = ask(self);
+        self.fuel = outer;
+        answer
+    }
+
     /// Goes from a name to its definition, unless the fuel has run out.
     pub(super) fn hop<A: Default>(&mut self, go: impl FnOnce(&mut Self) -> A) -> A {
         let Some(left) = self.fuel.left.checked_sub(1) else {

@@ -40,7 +40,7 @@ impl Linker<'_> {
             _ => hints.peek().is_some(),
         };
         if effort != Effort::LOCAL {
-            let local = self.resolve(site, Effort::LOCAL);
+            let local = self.afresh(|linker| linker.resolve(site, Effort::LOCAL));
             if !local.iter().any(is_unknown)
                 || local.iter().any(|target| target.site().is_some() && !self.is_method(*target))
             {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use ustr::Ustr;
 
-use super::{Effort, FunctionRef, Linker, Passing, Site, Target, is_unknown};
+use super::{Effort, FunctionRef, Linker, Passing, Site, Target, Targets, is_unknown};
 use crate::facts::file::{Key, Role};
 use crate::facts::ir::{CONSTRUCTOR, Call, Entry, FileId, Op, Operator, VariableId};
 use crate::facts::name_of;
@@ -138,7 +138,8 @@ impl Search<'_, '_> {
         self.uses.calls.extend(&uses.calls);
         self.uses.is_cut |= uses.is_cut;
         for heir in uses.containers.iter().filter(|_| generations > 0) {
-            let constructors = self.linker.members_of(&[Target::Def(*heir)], CONSTRUCTOR.into());
+            let constructors =
+                self.linker.afresh(|linker| linker.members_of(&[Target::Def(*heir)], CONSTRUCTOR.into()));
             if constructors.contains(&Target::Def(self.definition)) {
                 self.constructions(*heir, generations - 1);
             }
@@ -155,7 +156,9 @@ impl Search<'_, '_> {
             self.linker.function_at(definition).is_none() && self.linker.definition_name(definition) == name;
         let mut files = match is_own_name || self.must_look_everywhere(key) {
             true => self.linker.files_with(key),
-            false => self.linker.files_near(key, |linker| linker.names_of(definition)),
+            false => {
+                self.linker.files_near(key, |linker| linker.afresh(|linker| linker.names_of(definition)))
+            }
         };
         if !files.contains(&definition.function.file) {
             files.push(definition.function.file);
@@ -173,8 +176,12 @@ impl Search<'_, '_> {
         !self.linker.program.front_end.names_what_it_uses() && self.linker.files_with(key).len() <= MAX_FILES
     }
 
+    fn resolve(&mut self, site: Site) -> Targets {
+        self.linker.afresh(|linker| linker.resolve(site, Effort::LOCAL))
+    }
+
     fn hold_if_it_is(&mut self, site: Site) {
-        if self.linker.resolve(site, Effort::LOCAL).contains(&Target::Def(self.definition)) {
+        if self.resolve(site).contains(&Target::Def(self.definition)) {
             self.hold(Holder::Itself(site));
         }
     }
@@ -267,7 +274,7 @@ impl Search<'_, '_> {
     }
 
     fn stored(&mut self, object: Site, name: Option<Ustr>) {
-        let containers = self.linker.resolve(object, Effort::LOCAL);
+        let containers = self.resolve(object);
         let known = containers.iter().filter_map(|container| container.site());
         self.uses.containers.extend(known.clone().chain(known.clone().next().is_none().then_some(object)));
         known.for_each(|container| self.hold(Holder::Within(container)));
@@ -285,7 +292,7 @@ impl Search<'_, '_> {
     }
 
     fn passed(&mut self, site: Site, call: &Call, is_held: impl Fn(crate::facts::ir::Value) -> bool) {
-        let callees = self.linker.callees(site);
+        let callees = self.linker.afresh(|linker| linker.callees(site));
         for callee in &callees.functions {
             for (index, param) in self.linker.function(*callee).params.iter().enumerate() {
                 let passed = self.linker.passed_to(site, *callee, index);

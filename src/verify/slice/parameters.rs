@@ -30,7 +30,7 @@ impl Slicer<'_, '_, '_> {
                 }
             }
             _ if is_receiver => self.receiver(cursor, index),
-            _ if self.is_source(cursor.site, position) => {}
+            _ if self.family.is_some() && self.is_source(cursor.site, position) => {}
             Some(frame) => self.callback_input(frame.call, position, cursor.path, frame.below),
             None => self.any_caller(cursor, index, position),
         }
