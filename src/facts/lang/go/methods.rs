@@ -27,7 +27,7 @@ pub fn named(linker: &mut Linker, class: Site, name: Ustr) -> Targets {
             if found.is_empty() {
                 return linker.api_member(IMPLEMENTED_ELSEWHERE.into(), name);
             }
-            found
+            with_parameters_of(linker, class.with(*member), found)
         }
         Some(_) => Vec::new(),
         None => of_type(linker, class.function.file, declared.name, name),
@@ -57,6 +57,20 @@ fn implementations(linker: &mut Linker, name: Ustr, others: &[Ustr]) -> Vec<Func
     let (whole, partial): (Vec<_>, Vec<_>) = methods.into_iter().partition(has_the_others);
     // A type may have the others from what it embeds.
     if whole.is_empty() { partial } else { whole }.into_iter().map(|(method, _)| method).collect()
+}
+
+/// Those of `methods` whose parameters' types are named as `required`'s are. With generics none may be.
+fn with_parameters_of(linker: &mut Linker, required: Site, methods: Vec<FunctionRef>) -> Vec<FunctionRef> {
+    let wanted = linker.function_at(required).map(|required| parameter_types(linker, required));
+    let (alike, others): (Vec<_>, Vec<_>) =
+        methods.into_iter().partition(|method| Some(parameter_types(linker, *method)) == wanted);
+    if alike.is_empty() { others } else { alike }
+}
+
+fn parameter_types(linker: &mut Linker, at: FunctionRef) -> Vec<Option<&'static str>> {
+    let (file, body) = (linker.file(at.file), linker.body(at));
+    let declared = linker.function(at).explicit_params().map(|param| body.hints_of(param.value).next());
+    declared.map(|hint| name_of(file, body.op(hint?))).collect()
 }
 
 /// The methods called `name` in the folders that `accepts`, each with the name of its receiver's type.
