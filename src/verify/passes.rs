@@ -192,7 +192,8 @@ impl Solver<'_, '_> {
 
     /// A caller chooses a single key, or an object's settings, itself. Paths and trees it may have been sent.
     fn passes_on_keys(&mut self, write: Site, walk: &Walk, arrival: usize) -> bool {
-        let is_a_setting = walk.writes(arrival).any(|store| matches!(self.linker.op(store), Op::SetAttr(..)));
+        let is_a_setting = walk.starts_at_a_field(arrival)
+            || walk.writes(arrival).any(|store| matches!(self.linker.op(store), Op::SetAttr(..)));
         walk.takes_apart(arrival) && !is_a_setting && self.ends_a_descent(write)
     }
 

@@ -55,6 +55,13 @@ impl Walk<'_> {
             || steps.any(|(state, via)| matches!(via, Via::Operand(_)) || reads_a_part(state))
     }
 
+    /// Whether what flows is under a named field of the origin.
+    pub fn starts_at_a_field(&self, arrival: usize) -> bool {
+        self.states
+            .get_index(arrival)
+            .is_some_and(|((node, _), _)| self.slice.nodes[*node].cursor.path.has_named_field())
+    }
+
     /// The stores and calls that write the origin into an object on its way.
     pub fn writes(&self, arrival: usize) -> impl Iterator<Item = Site> {
         let steps = std::iter::successors(self.states[arrival], |(state, _)| self.states[*state]);
