@@ -125,7 +125,9 @@ pub fn render(error: &Error) -> String {
 
 /// Writes a result to standard output. A reader that has stopped listening is no error.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut out = io::BufWriter::with_capacity(1 << 16, anstream::stdout().lock());
+    // The buffer lies beneath the stripping of colour, which would otherwise write each span on its own.
+    let buffer: Box<dyn Write> = Box::new(io::BufWriter::with_capacity(1 << 16, io::stdout().lock()));
+    let mut out = anstream::AutoStream::new(buffer, anstream::AutoStream::choice(&io::stdout()));
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.or_failed(|| "cannot write to standard output"),
