@@ -95,8 +95,9 @@ impl<'p> Slicer<'_, '_, 'p> {
     /// a sink of its own family, where it is reported already.
     pub(super) fn reads_the_outside(&self, invocation: &Invocation) -> bool {
         invocation.facts.iter().take_while(|fact| !matches!(fact.says, Says::Meaning(_))).any(|fact| {
-            matches!(fact.says, Says::Sink { family, .. }
-                if Some(family) == self.family || matches!(family, Family::Sql | Family::Path | Family::Ssrf | Family::Command | Family::Ldap | Family::Xpath))
+            matches!(fact.says, Says::Sink { family, ref sink, .. }
+                if Some(family) == self.family && sink.when.0.is_empty()
+                    || matches!(family, Family::Sql | Family::Path | Family::Ssrf | Family::Command | Family::Ldap | Family::Xpath))
         })
     }
 

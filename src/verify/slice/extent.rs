@@ -18,6 +18,9 @@ use crate::rules::slot::Operand;
 use crate::verify::Solver;
 use crate::verify::anchor::Candidate;
 
+/// A flow that needs more guesses than this about which object a field was written on is nearly always false.
+const MAX_GUESSES: u8 = 2;
+
 /// How large a slice may grow.
 #[derive(Clone, Copy)]
 pub struct Steps(usize);
@@ -104,6 +107,7 @@ impl Solver<'_, '_> {
             targets: Vec::new(),
             starts: Vec::new(),
         };
+        let mut guesses = vec![0; cursors.len()];
         while let Some(&cursor) = cursors.get_index(slice.nodes.len()).filter(|_| steps > 0) {
             let node = self.node(cursor, family);
             steps = steps.saturating_sub(node.steps);
@@ -112,11 +116,13 @@ impl Solver<'_, '_> {
                 is_forwarded && matches!(via, Via::Argument(call) if call.function != cursor.site.function)
             };
             slice.starts.push(slice.targets.len());
-            let targets = node
-                .edges
-                .iter()
-                .map(|edge| (!is_judged_apart(&edge.via)).then(|| cursors.insert_full(edge.to).0 as u32));
-            slice.targets.extend(targets);
+            for edge in &node.edges {
+                let after = guesses[slice.nodes.len()] + u8::from(edge.is_guess);
+                slice.is_cut |= after > MAX_GUESSES;
+                let is_taken = after <= MAX_GUESSES && !is_judged_apart(&edge.via);
+                slice.targets.push(is_taken.then(|| cursors.insert_full(edge.to).0 as u32));
+                guesses.resize(cursors.len(), after);
+            }
             slice.is_cut |= node.is_cut;
             slice.nodes.push(node);
         }

@@ -112,6 +112,7 @@ impl Slicer<'_, '_, '_> {
         }
         objects.sort_unstable();
         objects.dedup();
+        let certain = self.edges.len();
         for object in objects {
             if self.spend() && self.solver.linker.resolve(object, Effort::LOCAL).iter().any(&is_owner) {
                 let sought = Sought { object, path, stack: Stack::EMPTY, is_certain: false, calls_left: 0 };
@@ -120,6 +121,7 @@ impl Slicer<'_, '_, '_> {
                 self.link_writes(writes, None, None);
             }
         }
+        self.edges[certain..].iter_mut().for_each(|edge| edge.is_guess = true);
     }
 
     /// Whether a module's table is written in bulk or by a computed key, where one entry is sought by name.

@@ -75,6 +75,8 @@ pub enum Leaf {
 pub struct Edge {
     to: Cursor,
     pub via: Via,
+    /// It leads to a write of the same field on some object, which may not be this one.
+    is_guess: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -187,7 +189,7 @@ impl Slicer<'_, '_, '_> {
         if self.seeks_structure && !to.path.seeks_structure() {
             return self.end(Leaf::Typed);
         }
-        self.edges.push(Edge { to, via });
+        self.edges.push(Edge { to, via, is_guess: false });
     }
 
     fn follow(&mut self, from: Cursor, value: Value, path: Path, via: Via) {
