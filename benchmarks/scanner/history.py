@@ -88,7 +88,9 @@ def main() -> None:
     parser.add_argument("repository", type=lambda path: Path(path).resolve())
     parser.add_argument("commit", help="the last of the commits")
     parser.add_argument("--commits", type=int, default=50)
-    parser.add_argument("--check-every", type=int, default=1, help="build cold at only every Nth commit; 0 leaves pins out")
+    parser.add_argument(
+        "--check-every", type=int, default=1, help="build cold at only every Nth commit; 0 leaves pins out"
+    )
     parser.add_argument("--jobs", type=int, default=5, help="how many CI jobs to play")
     options = parser.parse_args()
 
