@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::facts::{Extracted, Shelf};
+use super::facts::{Extracted, Shelf, Source};
 use crate::code::Code;
 use crate::digest::Digest;
 use crate::engine::{Key, Step};
@@ -58,7 +58,7 @@ impl Analysers {
             let extra_sources =
                 step.project.analysis.sources.iter().map(|source| kind_of(*source)).sorted().collect_vec();
             let languages = analysed.into_group_map_by(|source| source.syntax.language());
-            let link = |(language, sources): (Language, Vec<&super::facts::Source>)| {
+            let link = |(language, sources): (Language, Vec<&Source>)| {
                 let sources = sources.iter().map(|source| entry(&source.file, Some(source.summary.clone())));
                 let entries = sources
                     .merge_by(manifests.iter().map(|file| entry(file, None)), |one, other| {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use camino::Utf8Path;
 use notify::{Event, EventKind, RecursiveMode, Watcher};
@@ -40,14 +40,16 @@ pub fn run(file: &Utf8Path, build: &mut dyn FnMut() -> Result<(Result<Exit>, Bui
             watcher.watch(&folder, mode).or_failed(|| format!("cannot watch {}", folder.display()))?;
         }
         // What changed before its folder was first watched sent no event.
-        let mut is_due = interest.changed_since(start);
+        let mut last_change = interest.changed_since(start).then(Instant::now);
         super::tell("watching for changes\n");
-        loop {
-            match events.recv_timeout(LULL) {
-                _ if INTERRUPT.load(Relaxed) => return Ok(Exit::Interrupted),
-                Ok(event) => is_due |= event.map_or(true, |event| interest.includes(&event)),
-                Err(_) if is_due => break,
-                Err(_) => {}
+        // Only changes that matter put the build off, or a busy folder would do so for ever.
+        while last_change.is_none_or(|change| change.elapsed() < LULL) {
+            let event = events.recv_timeout(LULL);
+            if INTERRUPT.load(Relaxed) {
+                return Ok(Exit::Interrupted);
+            }
+            if event.is_ok_and(|event| event.map_or(true, |event| interest.includes(&event))) {
+                last_change = Some(Instant::now());
             }
         }
     }

@@ -51,7 +51,7 @@ impl Variables {
         let bytes = std::fs::read(&path).or_input(|| format!("cannot read {path}"))?;
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         // The file often serves the project's own programs too, whose syntax is no concern of ours.
-        Ok(Self(dotenvy::from_read_iter(text.as_bytes()).flatten().collect()))
+        Ok(Self(dotenvy::from_read_iter(text.replace('\r', "\n").as_bytes()).flatten().collect()))
     }
 
     pub fn get(&self, name: &str) -> Option<String> {

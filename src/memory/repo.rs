@@ -78,6 +78,6 @@ mod tests {
 
     #[test]
     fn a_case_id_is_left_alone() {
-        assert_eq!(canonical("CVE-2020-1.x"), "CVE-2020-1.x");
+        assert_eq!(canonical("shop-2020-1.x"), "shop-2020-1.x");
     }
 }

@@ -19,7 +19,7 @@ use strum::IntoEnumIterator;
 use self::format::{Families, Rule, RuleFile};
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result, likely};
-use crate::finding::RuleInfo;
+use crate::finding::{Family, RuleInfo, RuleStatus};
 use crate::language::Language;
 use crate::policy::Policy;
 use crate::settings::Analysis;
@@ -79,7 +79,7 @@ impl Rules {
 
     /// The same rules, with these enabled.
     pub fn enabling(mut self, ids: impl Iterator<Item = String>) -> Self {
-        self.policy.statuses.extend(ids.map(|id| (id, crate::finding::RuleStatus::Enabled)));
+        self.policy.statuses.extend(ids.map(|id| (id, RuleStatus::Enabled)));
         self.compiled.values_mut().for_each(|compiled| _ = compiled.take());
         self
     }
@@ -164,7 +164,7 @@ impl Rules {
 }
 
 /// What is said of a family's rules unless they say otherwise.
-pub fn family_info(family: crate::finding::Family) -> RuleInfo {
+pub fn family_info(family: Family) -> RuleInfo {
     let defaults = &FAMILIES[&family];
     let (message, advice) = (defaults.message.clone(), defaults.advice.clone());
     RuleInfo {

@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::facts::file::{Key, Param, ParamKind, Role};
 use crate::facts::ir::{FileId, FunctionId, Op, Value};
 use crate::facts::link::{FunctionRef, Passing, Site};
-use crate::facts::name_of;
 use crate::facts::program::Storage;
+use crate::facts::{last_name, name_of};
 use crate::finding::{Alert, Family, Place};
 use crate::rules::{Meaning, Says};
 
@@ -68,8 +68,7 @@ impl Analyser {
                     None => _ = watched.keys.insert(Role::Mention.key(name)),
                 }),
                 Says::Alias(canonical) => {
-                    let aliases =
-                        renames.entry(Role::Mention.key(crate::facts::last_name(canonical))).or_default();
+                    let aliases = renames.entry(Role::Mention.key(last_name(canonical))).or_default();
                     aliases.extend(names.iter().map(|name| Role::Mention.key(name)));
                 }
                 _ => {}

@@ -6,8 +6,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Solver;
 use crate::facts::file::ParamKind;
-use crate::facts::ir::{ArgKind, BlockId, Body, Const, Entry, Op, Operator, Point, Value};
-use crate::facts::link::{Effort, FunctionRef, Passing, Site, Target, Targets};
+use crate::facts::ir::{ArgKind, BlockId, Body, Const, Entry, FunctionId, Op, Operator, Point, Value};
+use crate::facts::link::{Effort, FunctionRef, Linker, Passing, Site, Target, Targets};
 use crate::facts::path::Step;
 use crate::rules::{Applied, Meaning};
 
@@ -215,9 +215,7 @@ impl<'p> Folder<'_, '_, 'p> {
                     matches!(linker.op(site.with(*object)), Op::Import(_) | Op::Captured(_) | Op::Global(_));
                 (is_named_constant || may_be_module).then_some(())?;
                 let mut owners = linker.resolve(site.with(*object), Effort::LOCAL);
-                let is_top_level =
-                    |site: &Site| site.function.function == crate::facts::ir::FunctionId::TOP_LEVEL;
-                owners.retain(|owner| is_named_constant || matches!(owner, Target::Module(_) | Target::Folder(_)) || matches!(owner, Target::Def(it) if is_top_level(it) && linker.file(it.function.file).exports.contains(&(it.function.function, it.value))));
+                owners.retain(|owner| is_named_constant || is_module(linker, *owner));
                 linker.members_of(&owners, *name)
             }
             _ => return None,
@@ -296,7 +294,7 @@ impl<'p> Folder<'_, '_, 'p> {
             _ => {
                 return self
                     .definition(site)
-                    .map_or_else(|| None, |definition| self.choices(definition))
+                    .and_then(|definition| self.choices(definition))
                     .or_else(|| Some(smallvec![self.constant(site)?]));
             }
         };
@@ -345,6 +343,17 @@ impl<'p> Folder<'_, '_, 'p> {
                 _ => HOLE.into(),
             },
         }
+    }
+}
+
+/// A module, or the object that one exports.
+fn is_module(linker: &mut Linker, target: Target) -> bool {
+    match target {
+        Target::Def(Site { function: at, value }) => {
+            at.function == FunctionId::TOP_LEVEL
+                && linker.file(at.file).exports.contains(&(at.function, value))
+        }
+        other => matches!(other, Target::Module(_) | Target::Folder(_)),
     }
 }
 

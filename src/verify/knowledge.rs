@@ -5,7 +5,7 @@ use ustr::{Ustr, ustr};
 
 use super::Solver;
 use crate::facts::ir::{Call, Op, Value};
-use crate::facts::link::{Callees, Effort, FunctionRef, Site, Target};
+use crate::facts::link::{Callees, Effort, FunctionRef, Site, Target, Targets};
 use crate::facts::name_of;
 use crate::facts::path::Path;
 use crate::finding::Family;
@@ -56,11 +56,7 @@ impl<'p> Solver<'_, 'p> {
         self.invocation_of(site, targets)
     }
 
-    pub fn invocation_of(
-        &mut self,
-        site: Site,
-        targets: crate::facts::link::Targets,
-    ) -> Option<Invocation<'p>> {
+    pub fn invocation_of(&mut self, site: Site, targets: Targets) -> Option<Invocation<'p>> {
         let call = self.linker.call(site)?;
         let callees = self.linker.callees_among(call, targets);
         let mut facts = self.book.facts(&callees.apis);

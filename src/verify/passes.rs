@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::anchor::Candidate;
 use super::conditions::Match;
+use super::constants::Context;
 use super::defence::Known;
 use super::sinks::Matched;
 use super::slice::{Leaf, Slice, Steps};
@@ -78,7 +79,7 @@ impl Solver<'_, '_> {
         let sites = std::iter::once(candidate.sink).chain(candidate.calls.iter().copied());
         sites.zip(candidate.calls.iter().copied().map(Some).chain([None])).all(|(site, call)| {
             let home = self.linker.body(site.function).home(site.value);
-            self.liveness(super::constants::Context { function: site.function, call }).runs(home)
+            self.liveness(Context { function: site.function, call }).runs(home)
         })
     }
 

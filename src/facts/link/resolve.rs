@@ -6,7 +6,7 @@ use super::files::assigned;
 use super::{FunctionRef, Linker, Site, Target, Targets, merge, union};
 use crate::facts::file::ParamKind;
 use crate::facts::ir::{CONSTRUCTOR, Call, Const, Entry, FileId, Op, Operator, Value};
-use crate::facts::last_name;
+use crate::facts::{last_name, name_of};
 
 /// The first name of an API whose origin the linker could not find. A parameter `req` is then `?.req`.
 pub const UNKNOWN: &str = "?";
@@ -99,7 +99,7 @@ impl Linker<'_> {
                 let found = self.binding(site);
                 let mut found = self.settle(found, effort);
                 self.choose_overloads(site, &mut found);
-                match crate::facts::name_of(self.file(site.function.file), op) {
+                match name_of(self.file(site.function.file), op) {
                     Some(name) if found.is_empty() => self.api_member(ustr(UNKNOWN), ustr(name)),
                     _ => found,
                 }

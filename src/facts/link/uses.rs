@@ -7,7 +7,8 @@ use ustr::Ustr;
 
 use super::{Effort, FunctionRef, Linker, Passing, Site, Target, Targets, is_unknown};
 use crate::facts::file::{Key, Role};
-use crate::facts::ir::{CONSTRUCTOR, Call, Entry, FileId, Op, Operator, VariableId};
+use crate::facts::ir::{CONSTRUCTOR, Call, Entry, FileId, Op, Operator, Value, VariableId};
+use crate::facts::lang::stem;
 use crate::facts::name_of;
 
 /// How many values that hold one function are followed.
@@ -205,7 +206,7 @@ impl Search<'_, '_> {
                     }
                 }
             }
-            if crate::facts::lang::stem(self.linker.path(file)) != "index" {
+            if stem(self.linker.path(file)) != "index" {
                 break;
             }
         }
@@ -291,7 +292,7 @@ impl Search<'_, '_> {
         self.linker.uses(factory).calls.iter().for_each(|call| self.hold(Holder::Itself(*call)));
     }
 
-    fn passed(&mut self, site: Site, call: &Call, is_held: impl Fn(crate::facts::ir::Value) -> bool) {
+    fn passed(&mut self, site: Site, call: &Call, is_held: impl Fn(Value) -> bool) {
         let callees = self.linker.afresh(|linker| linker.callees(site));
         for callee in &callees.functions {
             for (index, param) in self.linker.function(*callee).params.iter().enumerate() {

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::proof::Proof;
 use crate::facts::grow_stack;
-use crate::facts::ir::{Block, BlockId, Body, Const, Op, Operator, Point, Value};
+use crate::facts::ir::{Block, BlockId, Body, Const, Entry, Op, Operator, Point, Value};
 use crate::facts::link::{FunctionRef, Site};
 use crate::facts::path::{Path, Step};
 use crate::facts::shape::Shape;
@@ -350,10 +350,8 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
     /// Of several results, the one that says whether the function succeeded: a flag, or else the last.
     fn verdict_in(&self, result: Value) -> Value {
         let Op::Object(entries) = self.body.op(result) else { return result };
-        let mut values = entries
-            .iter()
-            .filter(|entry| matches!(entry, crate::facts::ir::Entry::Item(_)))
-            .map(|entry| entry.value());
+        let mut values =
+            entries.iter().filter(|entry| matches!(entry, Entry::Item(_))).map(|entry| entry.value());
         let is_flag = |value: &Value| matches!(self.body.op(*value), Op::Const(Const::Bool(_)));
         values.clone().find(is_flag).or(values.next_back()).unwrap_or(result)
     }

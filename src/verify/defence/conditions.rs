@@ -4,12 +4,12 @@ use super::checks::Checker;
 use super::patterns::Pattern;
 use super::proof::{Known, Proof, bits, fixes_the_host};
 use crate::facts::grow_stack;
-use crate::facts::ir::{Const, Op, Operator, Value};
+use crate::facts::ir::{Call, Const, Op, Operator, Value};
 use crate::facts::link::{Effort, Passing, Target};
 use crate::facts::path::Path;
 use crate::finding::Family;
 use crate::rules::format::Outcome;
-use crate::rules::{Applied, Meaning, Says};
+use crate::rules::{Applied, Meaning, Says, Topics};
 use crate::verify::knowledge::covers;
 
 impl Checker<'_, '_, '_> {
@@ -83,7 +83,7 @@ impl Checker<'_, '_, '_> {
     fn is_a_guard(&mut self, property: Value, truth: bool) -> bool {
         let (site, outcome) = (self.site(property), if truth { Outcome::Truthy } else { Outcome::Falsy });
         let vouches = |says: &Says| matches!(says, Says::Guard(guard) if guard.families.contains(&self.family) && guard.safe_if == outcome);
-        self.solver.topics(site).contains(crate::rules::Topics::MEANING)
+        self.solver.topics(site).contains(Topics::MEANING)
             && self.solver.facts_of(site, Effort::LOCAL).iter().any(|fact| vouches(&fact.says))
     }
 
@@ -98,7 +98,7 @@ impl Checker<'_, '_, '_> {
         }
     }
 
-    fn is_fresh_error(&mut self, call: &crate::facts::ir::Call) -> bool {
+    fn is_fresh_error(&mut self, call: &Call) -> bool {
         call.positional().next().is_some_and(
             |message| matches!(self.body.op(message), Op::Const(Const::Text(text)) if text.contains(' ')),
         )

@@ -99,7 +99,14 @@ impl Pattern {
 
     /// What is known of a text that does not.
     pub fn when_refused(&self) -> Proof {
-        self.judge(|text| self.matches(text))
+        let is_caught = |c: &char| self.matches(&format!("a{c}b")) && self.matches(&format!("1{c}"));
+        let mut proof = Proof::without(bits(SPECIAL.chars().filter(is_caught)));
+        proof.known.set(Known::NO_DOTS, self.matches("a/../b") && self.matches("../b"));
+        proof.known.set(Known::NOT_PARENT, self.matches("../b"));
+        proof.known.set(Known::NO_AUTHORITY, self.matches("//a.example"));
+        proof.known.set(Known::NOT_PROTO, self.matches("__proto__"));
+        // One that matches any text refuses only the empty one, or is misread.
+        if self.matches("a") { Proof::NONE } else { proof }
     }
 
     /// What is known of a text once every match is replaced.
@@ -115,17 +122,6 @@ impl Pattern {
         proof.known.set(Known::NOT_PARENT, is_gone("../../a", ".."));
         proof.known.set(Known::NO_AUTHORITY, ["//a", "///a"].iter().all(|url| is_gone(url, "//")));
         proof
-    }
-
-    fn judge(&self, catches: impl Fn(&str) -> bool) -> Proof {
-        let is_caught = |c: &char| catches(&format!("a{c}b")) && catches(&format!("1{c}"));
-        let mut proof = Proof::without(bits(SPECIAL.chars().filter(is_caught)));
-        proof.known.set(Known::NO_DOTS, catches("a/../b") && catches("../b"));
-        proof.known.set(Known::NOT_PARENT, catches("../b"));
-        proof.known.set(Known::NO_AUTHORITY, catches("//a.example"));
-        proof.known.set(Known::NOT_PROTO, catches("__proto__"));
-        // One that matches any text refuses only the empty one, or is misread.
-        if catches("a") { Proof::NONE } else { proof }
     }
 }
 

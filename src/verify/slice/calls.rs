@@ -8,7 +8,7 @@ use crate::facts::path::{Path, Step};
 use crate::finding::Family;
 use crate::rules::{Applied, Fact, Meaning, Says};
 use crate::verify::constants::Context;
-use crate::verify::knowledge::Invocation;
+use crate::verify::knowledge::{Invocation, means};
 
 /// A call that may run more functions than this is treated as a call of an unknown one.
 pub(super) const MAX_CALLEES: usize = 8;
@@ -95,9 +95,8 @@ impl<'p> Slicer<'_, '_, 'p> {
     /// a sink of its own family, where it is reported already.
     pub(super) fn reads_the_outside(&self, invocation: &Invocation) -> bool {
         invocation.facts.iter().take_while(|fact| !matches!(fact.says, Says::Meaning(_))).any(|fact| {
-            matches!(fact.says, Says::Sink { family, ref sink, .. }
-                if Some(family) == self.family && sink.when.0.is_empty()
-                    || matches!(family, Family::Sql | Family::Path | Family::Ssrf | Family::Command | Family::Ldap | Family::Xpath))
+            matches!(fact.says, Says::Sink { family, .. }
+                if Some(family) == self.family || matches!(family, Family::Sql | Family::Path | Family::Ssrf | Family::Command | Family::Ldap | Family::Xpath))
         })
     }
 
@@ -129,9 +128,7 @@ impl<'p> Slicer<'_, '_, 'p> {
         functions.iter().for_each(|function| self.results(cursor, *function, path, true));
         let apis: Vec<_> = targets.iter().filter_map(|target| target.api()).collect();
         let facts = self.solver.book.facts(&apis);
-        !functions.is_empty()
-            || crate::verify::knowledge::means(&facts, Meaning::Number)
-            || self.ends_by(cursor.site, &facts)
+        !functions.is_empty() || means(&facts, Meaning::Number) || self.ends_by(cursor.site, &facts)
     }
 
     /// A class with no constructor to read takes its fields from the arguments.

@@ -15,10 +15,10 @@ impl<'p> Slicer<'_, '_, 'p> {
         if self.family.is_none() {
             let folds =
                 cursor.path.is_whole() && self.solver.constant(self.context(cursor), site.value).is_some();
-            return folds && {
+            if folds {
                 self.end(Leaf::Constant);
-                true
-            };
+            }
+            return folds;
         }
         let facts = match op {
             Op::Attr(..) if self.solver.topics(site).intersects(Topics::SOURCE | Topics::SANITISER) => {

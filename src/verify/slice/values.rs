@@ -120,13 +120,6 @@ impl Slicer<'_, '_, '_> {
                     position = None;
                     continue;
                 }
-                // A table of constants can be long.
-                _ if matches!(body.op(entry.value()), Op::Const(_))
-                    && self.family.is_some()
-                    && !matches!(entry, Entry::Computed(..) | Entry::Field(..)) =>
-                {
-                    None
-                }
                 Entry::Item(_) if path.first().is_some_and(|first| !first.is_element()) => None,
                 Entry::Item(_) => Some(position.map_or(Step::ANY, Step::position)),
                 Entry::Field(name, _) => Some(Step::field(name)),
@@ -135,10 +128,11 @@ impl Slicer<'_, '_, '_> {
                     Some(self.solver.step(self.context(cursor), key))
                 }
             };
-            if step.is_some() && step == path.first() && step != Some(Step::ANY) {
-                // A later field replaces what a spread brought.
-                parts.retain(|_| position.is_some());
+            // A later field replaces what a spread brought.
+            if position.is_none() && step.is_some_and(|step| step != Step::ANY) && step == path.first() {
+                parts.clear();
             }
+            // A table of constants can be long, and holds no input.
             let is_constant = matches!(body.op(entry.value()), Op::Const(_)) && self.family.is_some();
             parts.extend(
                 step.filter(|_| !is_constant)

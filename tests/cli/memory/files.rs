@@ -81,7 +81,7 @@ fn the_variable_comes_before_a_dotenv_the_graph_and_the_data_folder() {
     ingest().says(&format!("Added 6 rows to {}/.local/share/ousast/memory", workspace.home));
     workspace.write("loop.yaml", workspace.read("loop.yaml") + "memory: kept\n");
     ingest().says(&format!("Added 6 rows to {}/kept", workspace.root));
-    workspace.write(".env", "\u{feff}OUSAST_MEMORY=other\r\n");
+    workspace.write(".env", "\u{feff}# saved elsewhere\rOUSAST_MEMORY=other\r\n");
     ingest().says(&format!("Added 6 rows to {}/other.", workspace.root));
     store.ingest(&noisy()).says(&format!("Added 6 rows to {}", workspace.memory));
 }
