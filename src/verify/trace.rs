@@ -13,6 +13,9 @@ use crate::finding::{Family, Hop};
 /// How many different proofs, on average, a walk may bring to each node.
 const PROOFS_PER_NODE: usize = 6;
 
+/// How many calls, returns and stores a flow may cross in a slice that was cut short.
+const MAX_CROSSINGS: usize = 9;
+
 /// Which flows a walk is after.
 #[derive(Clone, Copy)]
 pub struct Question<'q> {
@@ -41,6 +44,14 @@ impl Walk<'_> {
         let node = &self.slice.nodes[node];
         let site = if let Some(Leaf::Source(_, site)) = node.leaf { site } else { node.cursor.site };
         (node.leaf, site, proof)
+    }
+
+    /// Where there was too much to search, some long way to a source nearly always turns up, and is false.
+    fn is_far_fetched(&self, state: usize) -> bool {
+        let steps = std::iter::successors(self.states[state], |(state, _)| self.states[*state]);
+        let crossings =
+            steps.filter(|(_, via)| matches!(via, Via::Argument(_) | Via::Result(_) | Via::Write(..)));
+        self.slice.is_cut && crossings.count() > MAX_CROSSINGS
     }
 
     /// Whether the origin is taken apart on its way: into elements, keys or pieces of text.
@@ -94,7 +105,7 @@ impl Solver<'_, '_> {
                     continue;
                 }
             }
-            if node.leaf.is_some_and(wants) {
+            if node.leaf.is_some_and(wants) && !walk.is_far_fetched(state) {
                 walk.arrivals.push(state);
                 if is_one_enough {
                     return walk;
