@@ -12,6 +12,7 @@ const PRESENTATION: &[&str] = &[
     "src/improve",
     "src/memory",
     "src/report",
+    "src/workbench",
     "src/actions/analyser.rs",
     "src/actions/delivery.rs",
     "src/actions/improve.rs",

@@ -24,3 +24,4 @@ pub mod settings;
 pub mod source;
 pub mod unit;
 pub mod verify;
+pub mod workbench;

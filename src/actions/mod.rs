@@ -3,7 +3,9 @@
 pub mod agree;
 pub mod alerts;
 pub mod analyser;
+pub mod codebase;
 pub mod delivery;
+pub mod dispatch;
 pub mod examples;
 pub mod facts;
 pub mod files;

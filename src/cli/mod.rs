@@ -1,5 +1,6 @@
 //! Arguments, progress and diagnostics. Each command is a file with its `Args` and a `run`.
 
+pub mod bench;
 mod benchmark;
 pub mod build;
 mod cases;

@@ -6,18 +6,17 @@ use camino::Utf8PathBuf;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::build::{DEFAULT_FILE, EngineFlags, Vars};
+use super::build::{CacheFlag, DEFAULT_FILE, EngineFlags, Vars};
 use super::progress::{Progress, Voice};
-use super::{print, status_page};
+use super::{bench, print, status_page};
 use crate::engine::{self, Request, Row, Run, Runs, State};
 use crate::error::{Exit, Result};
 use crate::graph::{Graph, Source};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The graph file
-    #[arg(default_value = DEFAULT_FILE)]
-    file: Utf8PathBuf,
+    /// The graph file [default: loop.yaml, or the scan or workbench command that ran here since]
+    file: Option<Utf8PathBuf>,
     /// Show this run and not the last: an id, or `previous`
     #[arg(long, default_value = "last", hide_default_value = true)]
     run: String,
@@ -25,6 +24,8 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     vars: Vars,
+    #[command(flatten)]
+    cache: CacheFlag,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -37,24 +38,46 @@ enum Format {
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        let source = Source::File(self.file);
-        let runs = Runs::of(&source, &source.project(&self.vars.sets)?);
+        let (source, runs) = self.latest()?;
         if runs.ids().is_empty() && matches!(self.format, Format::Text) {
             return print(|out| writeln!(out, "This graph has not been built here.")).map(|()| Exit::Done);
         }
         let (run, mut buffer) = (runs.find(&self.run)?, Vec::new());
         let rows = run.rows(&runs.manifest(&run, &mut buffer)?);
-        let graph = matches!(self.format, Format::Html).then(|| graph(&source, &self.vars)).transpose()?;
+        let command = if let Source::Bundled { name, .. } = &source { name } else { "build" };
+        let is_drawn = matches!((self.format, &source), (Format::Html, Source::File(_)));
+        let graph = is_drawn.then(|| graph(&source, &self.vars)).transpose()?;
         print(|out| match self.format {
             Format::Html => status_page::write(&run, &rows, &graph.unwrap_or_default(), out),
-            Format::Text => table(&run, &rows, out),
+            Format::Text => table(command, &run, &rows, out),
             Format::Json => writeln!(
                 out,
                 "{}",
-                json!({"run": run.id, "status": run.status, "seconds": run.seconds, "targets": rows})
+                json!({"run": run.id, "command": command, "status": run.status, "seconds": run.seconds, "targets": rows})
             ),
         })?;
         Ok(Exit::Done)
+    }
+
+    /// The graph that has the run asked for, or else that ran last.
+    fn latest(&self) -> Result<(Source, Runs)> {
+        let bundled = self.file.is_none().then(|| bench::recorded(&self.cache.dir()?)).and_then(Result::ok);
+        let mut sources = Vec::new();
+        for source in bundled.unwrap_or_default() {
+            sources.push((Runs::of(&source, &source.plain_project()?), source));
+        }
+        sources.retain(|(runs, _)| !runs.ids().is_empty());
+        let file = self.file.clone().unwrap_or(DEFAULT_FILE.into());
+        if file.exists() || sources.is_empty() {
+            let source = Source::File(file);
+            sources.push((Runs::of(&source, &source.project(&self.vars.sets)?), source));
+        }
+        let rank = |(runs, _): &(Runs, Source)| {
+            let mut ids = runs.ids();
+            (ids.iter().any(|id| id.starts_with(&self.run)), ids.pop())
+        };
+        let (runs, source) = sources.into_iter().max_by_key(rank).expect("there is at least the file");
+        Ok((source, runs))
     }
 }
 
@@ -64,14 +87,14 @@ fn graph(source: &Source, vars: &Vars) -> Result<Graph> {
     Ok(EngineFlags::default().request(source, &Progress::new(Voice::Silent), last)?.graph)
 }
 
-fn table(run: &Run, rows: &[Row], out: &mut dyn Write) -> io::Result<()> {
+fn table(command: &str, run: &Run, rows: &[Row], out: &mut dyn Write) -> io::Result<()> {
     let heading =
         ["target", "state", "time", "units computed/reused", "model", "calls", "USD"].map(String::from);
     let lines = [heading].into_iter().chain(rows.chunk_by(|a, b| a.name == b.name).map(cells)).collect_vec();
     let widths: [usize; 7] = std::array::from_fn(|column| {
         lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0)
     });
-    writeln!(out, "run {}: {} in {:.2} s\n", run.id, run.status, run.seconds)?;
+    writeln!(out, "{command} run {}: {} in {:.2} s\n", run.id, run.status, run.seconds)?;
     for line in &lines {
         writeln!(
             out,

@@ -1,10 +1,9 @@
 //! Turns a `run:` node into a job, runs it, and says what else it read.
 
 use std::ffi::OsString;
-use std::os::unix::process::ExitStatusExt;
 
 use super::depfile;
-use super::process::{Ended, Job};
+use super::process::Job;
 use super::sandbox::Stage;
 use super::session::Session;
 use crate::error::{Context, Error, Result};
@@ -56,19 +55,13 @@ impl Session<'_> {
             }
             None => self.processes.run(&job, None),
         };
-        let Ended { status, log: printed } = ended.or_failed(|| "cannot run its command")?;
+        let ended = ended.or_failed(|| "cannot run its command")?;
+        let failure = ended.failure(recipe.timeout);
         let secrets: Vec<_> = recipe.secrets.iter().filter_map(|name| std::env::var(name).ok()).collect();
-        *log = mask(printed, &secrets);
+        *log = mask(ended.log, &secrets);
         self.proceed()?;
 
-        let failure = match status {
-            Some(status) if status.success() => return stage.map_or(Ok(()), |stage| stage.deliver(&outputs)),
-            None => format!("it timed out after {:?}", recipe.timeout.unwrap_or_default()),
-            Some(status) => match status.code() {
-                Some(code) => format!("its command exited with {code}"),
-                None => format!("its command was killed by signal {}", status.signal().unwrap_or_default()),
-            },
-        };
+        let Some(failure) = failure else { return stage.map_or(Ok(()), |stage| stage.deliver(&outputs)) };
         let shown = String::from_utf8_lossy(&mask(command.clone().into(), &secrets)).into_owned();
         let more = if shown.len() > 2000 { "…" } else { "" };
         let hint = if stage.is_some() {

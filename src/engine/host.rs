@@ -1,16 +1,19 @@
 //! Runs a `uses:` node, and backs the services of its [`Step`].
 
 use std::any::{Any, TypeId};
+use std::ffi::OsStr;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+use camino::Utf8Path;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::built::{Done, State, UnitCounts};
+use super::process::Job;
 use super::session::Session;
-use super::step::Host;
+use super::step::{Executed, Host};
 use super::{Key, Output, Step};
 use crate::cache::Kind;
 use crate::code::Code;
@@ -161,6 +164,16 @@ impl Host for Services<'_, '_> {
 
     fn proceed(&self) -> Result<()> {
         self.session.proceed()
+    }
+
+    fn execute(&self, script: &str, folder: &Utf8Path, variables: &[(&str, &OsStr)]) -> Result<Executed> {
+        let own: Vec<_> = std::env::vars_os().collect();
+        let own = own.iter().filter_map(|(name, value)| Some((name.to_str()?, value.as_os_str())));
+        let env = own.chain(variables.iter().copied()).map(|(name, value)| (name, value.into())).collect();
+        let timeout = self.session.graph.recipe(self.node).timeout;
+        let job = Job { command: script, needs_shell: true, folder, env, timeout, interactive: false };
+        let ended = self.session.processes.run(&job, None).or_failed(|| "cannot run its command")?;
+        self.proceed().map(|()| (ended.failure(timeout).map_or(Ok(()), Err), ended.log))
     }
 }
 

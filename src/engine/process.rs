@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Mutex, mpsc};
 use std::time::Duration;
@@ -44,6 +44,20 @@ pub struct Ended {
     pub status: Option<ExitStatus>,
     /// Both of its streams, as it wrote them.
     pub log: Vec<u8>,
+}
+
+impl Ended {
+    /// Why the command failed, if it did.
+    pub fn failure(&self, timeout: Option<Duration>) -> Option<String> {
+        let Some(status) = self.status else {
+            return Some(format!("it timed out after {:?}", timeout.unwrap_or_default()));
+        };
+        match status.code() {
+            Some(0) => None,
+            Some(code) => Some(format!("its command exited with {code}")),
+            None => Some(format!("its command was killed by signal {}", status.signal().unwrap_or_default())),
+        }
+    }
 }
 
 /// Called on the thread that starts a command, just before it does.

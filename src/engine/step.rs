@@ -1,6 +1,7 @@
 //! What the engine lends to an action while it observes and runs.
 
 use std::any::{Any, TypeId};
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::sync::{Arc, Mutex};
 
@@ -35,12 +36,16 @@ pub struct Step<'a> {
     pub(super) host: &'a dyn Host,
 }
 
+/// Whether a script succeeded or why not, and what it printed.
+pub type Executed = (Result<(), String>, Vec<u8>);
+
 pub(super) trait Host: Sync {
     fn units(&self, code: Option<Code>) -> &dyn Units;
     fn slot(&self, kind: TypeId, key: Digest) -> Arc<Mutex<Option<Shared>>>;
     fn progress(&self, done: usize, total: usize);
     fn warn(&self, message: String);
     fn proceed(&self) -> Result<()>;
+    fn execute(&self, script: &str, folder: &Utf8Path, variables: &[(&str, &OsStr)]) -> Result<Executed>;
 }
 
 impl Step<'_> {
@@ -97,6 +102,12 @@ impl Step<'_> {
     /// Tells the user something. It is printed when the node ends, and again when it is restored.
     pub fn warn(&self, message: impl Display) {
         self.host.warn(message.to_string());
+    }
+
+    /// Runs a shell script on this machine, under the target's `timeout`, with the user's whole environment and
+    /// `variables`. Like any command, it does not outlive the build.
+    pub fn execute(&self, script: &str, folder: &Utf8Path, variables: &[(&str, &OsStr)]) -> Result<Executed> {
+        self.host.execute(script, folder, variables)
     }
 
     /// An error once the user has interrupted the build. Ask between units.

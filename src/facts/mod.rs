@@ -13,6 +13,7 @@ pub mod path;
 pub mod program;
 mod reads;
 pub mod shape;
+pub mod symbols;
 mod text;
 pub mod tree;
 

@@ -55,12 +55,8 @@ impl Linker<'_> {
         let outline = |(function, parts): (FunctionId, Vec<FunctionId>)| {
             let at = FunctionRef { file, function };
             let mut callees = BTreeSet::new();
-            for part in &parts {
-                for (call, _) in
-                    self.body(at.sibling(*part)).values().filter(|(_, op)| op.as_call().is_some())
-                {
-                    callees.extend(self.callees(at.sibling(*part).at(call)).functions);
-                }
+            for call in self.calls_in(file, parts) {
+                callees.extend(self.callees(call).functions);
             }
             let callees = callees
                 .into_iter()

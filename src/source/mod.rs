@@ -22,6 +22,7 @@ use self::pin::Pin;
 use self::remote::Remote;
 pub use self::remote::{is_url, without_credentials};
 pub use self::repository::Repository;
+pub use self::stamps::Stamp;
 
 /// Git's name for a file's content. A folder's files have one too, so that a folder and a pin share units.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

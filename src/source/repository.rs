@@ -1,11 +1,13 @@
 //! A git repository on this machine: finding it, and resolving its revisions.
 
+use std::path::PathBuf;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use gix::ObjectId;
 use gix::discover::upwards;
 
 use super::pin::Pin;
-use super::{Entry, Error, Kind, existing_folder, path_text};
+use super::{BlobId, Entry, Error, Kind, existing_folder, path_text};
 
 /// A repository, seen from one of its folders.
 #[derive(Clone)]
@@ -74,6 +76,30 @@ impl Repository {
                 branch.strip_prefix(prefix).map(str::to_owned)
             },
         )
+    }
+
+    /// The branch that is checked out, even before its first commit.
+    pub fn branch(&self) -> Option<String> {
+        Some(self.handle().head_name().ok()??.shorten().to_string())
+    }
+
+    /// This work tree's git folder, and the one that all work trees share. They are usually the same.
+    pub fn git_folders(&self) -> (PathBuf, PathBuf) {
+        let git = self.handle();
+        (git.git_dir().to_owned(), git.common_dir().to_owned())
+    }
+
+    /// Each path in the index, with its mode and what is staged there.
+    pub fn staged(&self) -> Result<Vec<(String, u32, BlobId)>, Error> {
+        let index = self.index()?;
+        let entries = index.entries().iter();
+        Ok(entries.map(|it| (path_text(it.path(&index)), it.mode.bits(), BlobId::from(&*it.id))).collect())
+    }
+
+    fn index(&self) -> Result<gix::index::File, Error> {
+        let git = self.handle();
+        gix::index::File::at_or_default(git.index_path(), git.object_hash(), true, <_>::default())
+            .map_err(|e| self.damaged(e))
     }
 
     /// The address of `origin`, without credentials.
@@ -151,10 +177,7 @@ impl Repository {
 
     /// What the index holds below the folder. Its ids are not used: filters make them differ from the files'.
     pub(super) fn tracked(&self) -> Result<Vec<Entry>, Error> {
-        let git = self.handle();
-        let index =
-            gix::index::File::at_or_default(git.index_path(), git.object_hash(), true, <_>::default())
-                .map_err(|e| self.damaged(e))?;
+        let index = self.index()?;
         let prefix = if self.prefix == "" { String::new() } else { format!("{}/", self.prefix) };
         let below = index.entries().iter().filter_map(|entry| {
             let path = path_text(entry.path(&index).strip_prefix(prefix.as_bytes())?);

@@ -22,6 +22,9 @@ pub struct Stamp {
 }
 
 impl Stamp {
+    /// The coarsest clock that a file system keeps.
+    pub const LONGEST_TICK: Duration = Duration::from_secs(2);
+
     pub fn of(file: &Metadata) -> Self {
         Self {
             device: file.dev(),
@@ -32,11 +35,11 @@ impl Stamp {
         }
     }
 
-    /// Whether any write after `moment` must change this stamp. One within the same clock tick would not.
-    fn is_settled_by(&self, moment: SystemTime) -> bool {
+    /// The moment after which any write must change this stamp. One within the same clock tick would not.
+    pub fn settles(&self) -> SystemTime {
         let (seconds, nanoseconds) = self.changed;
-        let tick = Duration::from_millis(if nanoseconds == 0 { 2000 } else { 20 });
-        SystemTime::UNIX_EPOCH + Duration::new(seconds.max(0) as u64, nanoseconds as u32) + tick < moment
+        let tick = if nanoseconds == 0 { Self::LONGEST_TICK } else { Duration::from_millis(20) };
+        SystemTime::UNIX_EPOCH + Duration::new(seconds.max(0) as u64, nanoseconds as u32) + tick
     }
 }
 
@@ -63,7 +66,7 @@ impl Stamps {
 
     /// Replaces the table if there is something new to remember. A failure costs only a reread.
     pub fn save<'a>(&self, path: &Utf8Path, seen: impl Iterator<Item = &'a (Stamp, BlobId)>) {
-        let settled: Vec<_> = seen.filter(|(stamp, _)| stamp.is_settled_by(self.loaded)).collect();
+        let settled: Vec<_> = seen.filter(|(stamp, _)| stamp.settles() < self.loaded).collect();
         if settled.iter().any(|(stamp, _)| !self.known.contains_key(stamp)) {
             let _ = write(path, &postcard::to_stdvec(&settled).expect("stamps are plain data"));
         }

@@ -4,18 +4,15 @@ pub mod subject;
 
 use std::fs;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use serde_json::{Value, json};
 
 use self::subject::Subject;
+use super::bench::Bench;
 use super::build::EngineFlags;
 use crate::actions::report as report_action;
-use crate::case::Case;
-use crate::code::Code;
-use crate::digest::Digest;
-use crate::engine::{Built, State};
 use crate::error::{Context, Error, Exit, Result};
-use crate::graph::{self, Source};
+use crate::graph;
 use crate::report::{self, Format, Report, Show};
 use crate::settings::{Analysis, FailOn};
 
@@ -79,21 +76,16 @@ impl Args {
         let subject = Subject::locate(&self.path)?;
         let analysis = self.analysis(&subject)?;
         let fail_on = self.fail_on.or(analysis.fail_on).unwrap_or(FailOn::Low);
-        let text = self.graph()?.to_string();
-        let case = Case { id: "scan".into(), ..subject.case(self.pin.as_deref(), self.since.as_deref())? };
-
-        // Outputs and state live in the cache, so that nothing is written where the user's code is.
-        let root =
-            self.engine.cache.dir()?.join(format!("scans/{:.24}", Digest::of(&(&case.repo, Code::ALL))));
-        let _lock = lock(&root)?;
-        let source = Source::Bundled { name: "scan".into(), text, root, cases: vec![case], analysis };
-        let built = self.engine.build(source, &["report".to_owned()], false)?;
+        let targets = self.targets()?;
+        let case = subject.case(self.pin.as_deref(), self.since.as_deref())?;
+        let bench = Bench::new("scan", case, analysis, &self.engine)?;
+        let built = bench.build(targets, "report")?;
         let Some(output) = built.outputs.iter().find(|output| output.target == "report") else {
             return Ok(built.exit);
         };
         let report = report_action::read(output)?;
         self.deliver(&report)?;
-        Ok(engine_exit(&built).max(report_action::exit(&report, fail_on)))
+        Ok(built.exit.max(report_action::exit(&report, fail_on)))
     }
 
     fn analysis(&self, subject: &Subject) -> Result<Analysis> {
@@ -107,8 +99,8 @@ impl Args {
         Ok(analysis)
     }
 
-    /// The built-in loop, with the flags in the targets that they concern.
-    fn graph(&self) -> Result<Value> {
+    /// The targets of the built-in loop that the flags concern.
+    fn targets(&self) -> Result<Value> {
         let judge = match self.mode {
             Mode::Quick => "alerts",
             Mode::Standard => "final",
@@ -124,7 +116,7 @@ impl Args {
             let with = json!({"import": existing(&self.import)?});
             targets["alerts"] = json!({"uses": "alerts", "each": "cases", "needs": ["facts"], "with": with});
         }
-        Ok(json!({"version": 1, "include": ["builtin:loop"], "targets": targets}))
+        Ok(targets)
     }
 
     fn deliver(&self, report: &Report) -> Result<()> {
@@ -145,28 +137,6 @@ impl Args {
     }
 }
 
-/// Which unreadable files leave a scan unfinished is for its report to say: only those it is about.
-fn engine_exit(built: &Built) -> Exit {
-    let mut unfinished = built.outputs.iter().filter(|output| output.state == State::Unfinished);
-    let only_files = built.exit == Exit::Unfinished && unfinished.all(|output| output.action == "facts");
-    if only_files { Exit::Done } else { built.exit }
-}
-
 fn existing(paths: &[Utf8PathBuf]) -> Result<Vec<Utf8PathBuf>> {
     paths.iter().map(|path| path.canonicalize_utf8().or_input(|| format!("cannot open {path}"))).collect()
-}
-
-/// Keeps another scan of the same repository from replacing the report before it has been read.
-fn lock(root: &Utf8Path) -> Result<fs::File> {
-    let file = fs::create_dir_all(root).and_then(|()| fs::File::create(root.join("scan.lock")));
-    let wait = |file: fs::File| {
-        if file.try_lock().is_err() {
-            super::tell(format_args!("note: waiting for another scan of this repository\n"));
-            file.lock()?;
-        }
-        Ok(file)
-    };
-    file.and_then(wait)
-        .or_input(|| format!("cannot write to the cache at {root}"))
-        .map_err(|error| error.help("set OUSAST_CACHE or --cache-dir to a folder that you can write to"))
 }

@@ -1,0 +1,79 @@
+//! Sends a prompt to an agent from within an action, and gives its validated reply.
+
+use camino::Utf8Path;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use crate::engine::Step;
+use crate::error::{Context, Error, Result};
+use crate::workbench::agent::{self, Agent, Printed};
+use crate::workbench::snapshot::Snapshot;
+
+/// How many changed files a scope violation names.
+const NAMED: usize = 20;
+
+/// Whatever the command leaves running is ended with it, so that nothing writes once the tree has been checked.
+const SCRIPT: &str = r#"exec <"$OUSAST_PROMPT" 2>"$OUSAST_PROMPT.log"
+trap 'trap "" TERM; kill 0' EXIT
+/bin/sh -c "$OUSAST_AGENT""#;
+
+pub struct Dispatch<'a> {
+    pub agent: &'a Agent,
+    /// A command sees it as `OUSAST_PHASE`.
+    pub phase: &'a str,
+    /// Where a command runs.
+    pub folder: &'a Utf8Path,
+    pub prompt: &'a str,
+}
+
+impl Dispatch<'_> {
+    /// `T` is the reply less its `status`, which must be `done`.
+    pub fn send<T: DeserializeOwned + JsonSchema>(&self, step: &Step) -> Result<T> {
+        match self.agent {
+            Agent::Command(command) => self.run(step, command),
+            Agent::Model => Err(Error::input("no model is set up")),
+        }
+    }
+
+    /// As [`Self::send`], but any change to `tree` fails the step, whatever else became of the agent.
+    pub fn send_read_only<T: DeserializeOwned + JsonSchema>(
+        &self,
+        step: &Step,
+        tree: &Utf8Path,
+    ) -> Result<T> {
+        let snapshot = || Snapshot::take(tree, &[step.cache_dir, &step.project.root.join(".ousast")]);
+        let before = snapshot()?;
+        let reply = self.send(step);
+        let changes = before.changes(&snapshot().map_err(|error| error.context("scope-violation"))?);
+        let more = match changes.len().saturating_sub(NAMED) {
+            _ if changes.is_empty() => return reply,
+            0 => String::new(),
+            more => format!(" and {more} more"),
+        };
+        let named = changes[..changes.len().min(NAMED)].join(", ");
+        Err(Error::failed(format!("scope-violation: the tree changed while the agent ran: {named}{more}"))
+            .help("its reply is discarded, and the changes are left for you to look at"))
+    }
+
+    fn run<T: DeserializeOwned + JsonSchema>(&self, step: &Step, command: &str) -> Result<T> {
+        let failure = || "cannot write the agent's prompt";
+        let scratch = tempfile::tempdir().or_failed(failure)?;
+        let prompt = scratch.path().join("prompt");
+        std::fs::write(&prompt, agent::instruct::<T>(self.prompt)).or_failed(failure)?;
+        let variables = [
+            ("OUSAST_AGENT", command.as_ref()),
+            ("OUSAST_PHASE", self.phase.as_ref()),
+            ("OUSAST_PROMPT", prompt.as_ref()),
+        ];
+        let (ending, output) = step.execute(SCRIPT, self.folder, &variables)?;
+        let printed = Printed::read(&output);
+        ending.map_err(|cause| {
+            let log = std::fs::read(prompt.with_extension("log")).unwrap_or_default();
+            let log = if log.is_empty() { &output } else { &log };
+            let tail = String::from_utf8_lossy(&log[log.len().saturating_sub(2000)..]);
+            Error::failed(format!("the agent failed: {cause}"))
+                .help(format!("it last printed: {}", tail.trim()))
+        })?;
+        printed?.reply()
+    }
+}
