@@ -26,6 +26,7 @@ const PRESENTATION: &[&str] = &[
 /// What judges facts, and has no say in them.
 const JUDGEMENT: &[&str] = &[
     "rules",
+    "src/model",
     "src/rules",
     "src/verify",
     "src/actions/agree.rs",

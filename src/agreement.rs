@@ -119,6 +119,7 @@ mod tests {
             basis: Basis::Flow,
             why: String::new(),
             trace: Vec::new(),
+            opinion: None,
             origins: origins.chars().map(|id| Origin { id: id.into(), place: Place::default() }).collect(),
         })
     }

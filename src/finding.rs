@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::Spend;
+
 /// A kind of weakness.
 #[derive(
     Clone,
@@ -181,6 +183,20 @@ pub struct Answer {
     pub trace: Vec<Hop>,
     /// The untrusted inputs that this pass found to reach the sink. Sorted.
     pub origins: Vec<Origin>,
+    /// Present if the pass is a model's.
+    pub opinion: Option<Box<Opinion>>,
+}
+
+/// What goes with a model's answer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Opinion {
+    pub model: String,
+    /// This alert's share of what its conversation cost when it was held.
+    pub spend: Spend,
+    /// How many replies that conversation took.
+    pub turns: u32,
+    /// The evidence, if the passes agree on a weakness with no model. No model can hide that.
+    pub proven: Option<Answer>,
 }
 
 /// What an answer rests on.
@@ -201,6 +217,10 @@ pub enum Basis {
     Limit,
     /// The candidate is of a kind, or at a place, that the passes cannot judge.
     Unsupported,
+    /// A model's judgement.
+    Model,
+    /// A budget ran out before the model was asked.
+    Unasked,
 }
 
 #[derive(

@@ -1,5 +1,7 @@
 //! The `analysis` key of a graph.
 
+use std::time::Duration;
+
 use camino::Utf8PathBuf;
 use jiff::civil::Date;
 use schemars::JsonSchema;
@@ -72,6 +74,28 @@ pub struct Dismissal {
     /// The last day on which the dismissal holds.
     #[schemars(with = "Option<String>")]
     pub until: Option<Day>,
+}
+
+/// A positive time, written as `90s`, `1h 30m` or a number of seconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Time(pub Duration);
+
+impl TryFrom<String> for Time {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        let spelt = || text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
+        let duration = seconds.or_else(spelt).filter(|duration| !duration.is_zero());
+        duration.map(Self).ok_or_else(|| format!("expected a time such as `90s` or `1h 30m`, found `{text}`"))
+    }
+}
+
+impl From<Time> for String {
+    fn from(time: Time) -> Self {
+        format!("{}s", time.0.as_secs_f64())
+    }
 }
 
 /// A date written as `2028-01-31`.

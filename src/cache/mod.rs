@@ -77,6 +77,10 @@ impl Cache {
         }
     }
 
+    pub fn exists(&self) -> bool {
+        self.database.exists()
+    }
+
     pub fn get(&self, key: Digest) -> Option<Vec<u8>> {
         self.get_many(&[key]).pop().flatten()
     }

@@ -14,9 +14,10 @@ use super::progress::{Progress, Voice};
 use super::{print, watch};
 use crate::actions;
 use crate::cache::{Cache, parse_size};
-use crate::engine::{self, Built, Request, State, Status};
+use crate::engine::{self, Built, Estimate, Request, State, Status};
 use crate::error::{Context, Error, Exit, Result};
 use crate::graph::Source;
+use crate::report::counted;
 
 pub const DEFAULT_FILE: &str = "loop.yaml";
 
@@ -73,6 +74,7 @@ impl Args {
                     targets: Some(targets),
                     keep_going,
                     dry_run,
+                    estimate: dry_run,
                     sandbox,
                     force,
                     ..request
@@ -88,25 +90,37 @@ impl Args {
         if self.json {
             print_record(built)?;
         } else if self.dry_run {
-            let stale =
-                built.nodes().filter(|&node| built.state(node) == State::Stale).map(|node| built.row(node));
-            print(|out| {
-                stale.into_iter().try_for_each(|row| {
-                    writeln!(out, "{}: {}", row.node_name(), row.reason.unwrap_or_default())
-                })
-            })?;
+            print(|out| list_stale(built, out))?;
         }
         let counts = State::iter().rev().map(|state| (built.count(state), state)).filter(|count| count.0 > 0);
         let counts = counts.map(|(count, state)| format!("{count} {state}")).join(", ");
         let counts = if counts.is_empty() { "nothing to build" } else { &counts };
         let ending = if built.exit == Exit::Interrupted { "interrupted: " } else { "" };
-        super::tell(format_args!("{ending}{counts} in {:.2} s\n", built.seconds));
+        let bill = match built.spend() {
+            spend if spend.calls == 0 => String::new(),
+            spend if self.dry_run => format!("; models would take about {spend}"),
+            spend => format!("; models took {spend}"),
+        };
+        super::tell(format_args!("{ending}{counts} in {:.2} s{bill}\n", built.seconds));
         if self.dry_run || built.exit == Exit::Interrupted {
             return Ok(built.exit);
         }
         let after = actions::after_build(built, self.json).unwrap_or_else(|error| super::complain(&error));
         Ok(built.exit.max(after))
     }
+}
+
+fn list_stale(built: &Built, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+    for row in built.nodes().filter(|&node| built.state(node) == State::Stale).map(|node| built.row(node)) {
+        write!(out, "{}: {}", row.node_name(), row.reason.unwrap_or_default())?;
+        match row.estimate.zip(row.model) {
+            Some((Estimate { calls, usd }, model)) => {
+                writeln!(out, " (about {} to {model}, ${usd:.4})", counted(calls as usize, "call"))
+            }
+            None => writeln!(out),
+        }?;
+    }
+    Ok(())
 }
 
 fn print_record(built: &Built) -> Result<()> {
@@ -198,6 +212,7 @@ impl EngineFlags {
             jobs,
             keep_going: false,
             dry_run: false,
+            estimate: false,
             force: self.force,
             sandbox: false,
             cache_dir: &self.cache.dir()?,

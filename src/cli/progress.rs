@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::engine::{Done, Observer, State};
-use crate::error::Error;
+use crate::error::{Error, Exit};
 use crate::graph::{Graph, NodeId, Work};
 
 /// A node gets a line of its own once it has run this long.
@@ -112,7 +112,7 @@ impl Observer for Progress {
             self.running.lock().unwrap().remove(&done.node).inspect(|bar| bars.remove(bar));
         }
         let is_named = matches!(self.voice, Voice::Build | Voice::Json);
-        let stopped_short = done.state == State::Unfinished && error.is_none() && is_named;
+        let stopped_short = done.exit == Exit::Unfinished && error.is_none() && (is_named || done.is_partial);
         if error.is_none() && !stopped_short && (log.is_empty() || self.voice == Voice::Silent) {
             return;
         }

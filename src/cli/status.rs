@@ -131,6 +131,6 @@ fn cells(nodes: &[Row]) -> [String; 7] {
         if computed + reused == 0 { "-".to_owned() } else { format!("{computed}/{reused}") },
         nodes.iter().find_map(|node| node.model.clone()).unwrap_or_else(|| "-".to_owned()),
         nodes.iter().map(|node| node.calls).sum::<u32>().to_string(),
-        format!("{:.2}", nodes.iter().map(|node| node.usd).sum::<f64>()),
+        format!("{:.4}", nodes.iter().map(|node| node.usd).sum::<f64>()),
     ]
 }

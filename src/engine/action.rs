@@ -9,6 +9,7 @@ use super::{Key, Step};
 use crate::code::Code;
 use crate::error::Result;
 use crate::graph::{Project, Scope, Signature};
+use crate::model::Spend;
 
 /// A built-in action. The type is its `with:`, so mark it `#[serde(deny_unknown_fields)]`.
 ///
@@ -21,6 +22,12 @@ pub trait Action: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     /// Actions whose outputs this one reads. The loader makes an edge to each such target that is needed
     /// only through others, so that it is in [`Step::needs`] and in the key.
     const READS: &'static [&'static str] = &[];
+
+    /// Whether a target may give it a `model`, which it finds in [`Step::model`].
+    const TAKES_MODEL: bool = false;
+    /// Whether it says what is missing when a need's outputs are [partial](Outcome::Partial). Its own are then
+    /// partial too. Any other node is skipped.
+    const TAKES_PARTIAL: bool = false;
 
     /// What `observe` hands to `run`.
     type Observed;
@@ -36,6 +43,11 @@ pub trait Action: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     fn check(&self, _project: &Project) -> Result<()> {
         Ok(())
     }
+
+    /// What its model is likely to cost, in a dry run. The outputs of its needs may not exist.
+    fn estimate(&self, _step: &Step) -> Result<Option<Spend>> {
+        Ok(None)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +56,8 @@ pub enum Outcome {
     /// The outputs are usable but not whole, for this reason. Nodes downstream still run, the build exits
     /// with 3, and the next one runs this node again.
     Unfinished(String),
+    /// As `Unfinished`, but only the actions that [take partial outputs](Action::TAKES_PARTIAL) run downstream.
+    Partial(String),
 }
 
 /// An action that has observed, and is ready to run.
@@ -56,6 +70,8 @@ pub struct Registered {
     pub(super) code: Code,
     pub(super) observe: for<'a> fn(&'a dyn Any, &Step, &mut Key) -> Result<Ready<'a>>,
     pub(super) check: fn(&dyn Any, &Project) -> Result<()>,
+    pub(super) estimate: fn(&dyn Any, &Step) -> Result<Option<Spend>>,
+    pub(super) takes_partial: bool,
 }
 
 impl Registered {
@@ -64,13 +80,15 @@ impl Registered {
             with.downcast_ref().expect("an action parses its own parameters")
         }
         Self {
-            signature: Signature::new::<A>(A::NAME, A::SCOPE, A::READS),
+            signature: Signature::new::<A>(A::NAME, A::SCOPE, A::READS, A::TAKES_MODEL),
             code: A::CODE,
             observe: |with, step, key| {
                 let observed = typed::<A>(with).observe(step, key)?;
                 Ok(Box::new(|step| typed::<A>(with).run(step, observed)))
             },
             check: |with, project| typed::<A>(with).check(project),
+            estimate: |with, step| typed::<A>(with).estimate(step),
+            takes_partial: A::TAKES_PARTIAL,
         }
     }
 }

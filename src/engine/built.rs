@@ -10,6 +10,7 @@ use super::ledger::Book;
 use super::record::Flags;
 use crate::error::Exit;
 use crate::graph::{Graph, NodeId, Project, Subject, node_name};
+use crate::model::{Spend, Usage};
 
 pub struct Built {
     /// The run's id.
@@ -56,7 +57,27 @@ impl Built {
         let fresh = Row::fresh(self.graph.target(node), self.graph.item(node));
         let Some(done) = self.done(node) else { return fresh };
         let reason = Some(Cow::from(&done.reason)).filter(|reason| !reason.is_empty());
-        Row { state: done.state, reason, seconds: round(done.seconds.into()), units: done.units, ..fresh }
+        let row = Row {
+            state: done.state,
+            reason,
+            seconds: round(done.seconds.into()),
+            units: done.units,
+            ..fresh
+        };
+        let Some(Bill { model, spend }) = done.bill.as_deref() else { return row };
+        let row = Row { model: Some(model.clone()), ..row };
+        match (spend, done.state) {
+            (None, _) => row,
+            (Some(spend), State::Stale) => {
+                Row { estimate: Some(Estimate { calls: spend.calls, usd: spend.usd() }), ..row }
+            }
+            (Some(spend), _) => Row { calls: spend.calls, usd: spend.usd(), usage: Some(spend.usage), ..row },
+        }
+    }
+
+    /// What the models cost, or in a dry run are likely to.
+    pub fn spend(&self) -> Spend {
+        self.done.iter().filter_map(|done| done.bill.as_ref()?.spend).sum()
     }
 
     /// Why a node last ran or was restored, if it ever has.
@@ -125,12 +146,31 @@ pub struct Done {
     /// Why it had work to do, or why that did not end well.
     pub reason: String,
     pub units: UnitCounts,
+    /// A budget ran out here, or on the way here.
+    pub is_partial: bool,
+    pub bill: Option<Box<Bill>>,
+}
+
+pub struct Bill {
+    pub model: String,
+    /// For a stale node, an estimate.
+    pub spend: Option<Spend>,
 }
 
 impl Done {
     pub(super) fn new(node: NodeId) -> Self {
-        let (seconds, reason, units) = Default::default();
-        Self { node, state: State::Fresh, exit: Exit::Done, has_outputs: true, seconds, reason, units }
+        let (seconds, reason, units, is_partial, bill) = Default::default();
+        Self {
+            node,
+            state: State::Fresh,
+            exit: Exit::Done,
+            has_outputs: true,
+            seconds,
+            reason,
+            units,
+            is_partial,
+            bill,
+        }
     }
 }
 
@@ -152,11 +192,22 @@ pub struct Row<'a> {
     pub model: Option<String>,
     pub calls: u32,
     pub usd: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub estimate: Option<Estimate>,
+}
+
+/// What a stale node is likely to spend, if its budget lets it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Estimate {
+    pub calls: u32,
+    pub usd: f64,
 }
 
 impl<'a> Row<'a> {
     pub(super) fn fresh(name: &'a str, item: Option<&'a str>) -> Self {
-        let (reason, seconds, units, model, calls, usd) = Default::default();
+        let (reason, seconds, units, model, calls, usd, usage, estimate) = Default::default();
         Self {
             name: name.into(),
             item: item.map(Cow::from),
@@ -167,6 +218,8 @@ impl<'a> Row<'a> {
             model,
             calls,
             usd,
+            usage,
+            estimate,
         }
     }
 

@@ -10,16 +10,18 @@ use camino::Utf8Path;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::built::{Done, State, UnitCounts};
+use super::built::{Bill, Done, State, UnitCounts};
 use super::process::Job;
 use super::session::Session;
+use super::spending::{Paid, Spending};
 use super::step::{Executed, Host};
-use super::{Key, Output, Step};
-use crate::cache::Kind;
+use super::{Key, Output, Request, Step};
+use crate::cache::{Cache, Kind};
 use crate::code::Code;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::graph::{Details, NodeId};
+use crate::model::{Account, Model, Spend};
 use crate::unit::Units;
 
 pub type Shared = Arc<dyn Any + Send + Sync>;
@@ -30,6 +32,9 @@ pub struct Commons {
     shared: Mutex<FxHashMap<Option<usize>, Shelf>>,
     /// Under `--force`, the only units that count.
     stored: Mutex<FxHashSet<Digest>>,
+    spending: Spending,
+    /// The cache, for a dry run's estimates to read.
+    unchanged: Option<Cache>,
 }
 
 #[derive(Default)]
@@ -39,28 +44,80 @@ struct Shelf {
 }
 
 impl Commons {
-    pub fn new(details: &Details, pending: &[NodeId]) -> Self {
+    pub fn new(request: &Request, details: &Details, pending: &[NodeId]) -> Self {
         let mut shared = FxHashMap::<_, Shelf>::default();
         pending
             .iter()
             .filter_map(|node| details.uses.get(node))
             .for_each(|used| shared.entry(used.case).or_default().users += 1);
-        Self { shared: shared.into(), stored: Mutex::default() }
+        let estimates = request.estimate && !details.project.models.entries.is_empty();
+        let unchanged = estimates.then(|| Cache::new(request.cache_dir, None)).filter(Cache::exists);
+        Self { shared: shared.into(), stored: Mutex::default(), spending: Spending::default(), unchanged }
     }
 }
 
 impl Session<'_> {
     pub fn update_action(&self, done: &mut Done, log: &mut Vec<u8>) -> Result<()> {
-        let (node, project) = (done.node, &self.details.project);
-        let used = &self.details.uses[&node];
+        let used = &self.details.uses[&done.node];
         let action = &self.request.actions[used.action];
-        let (counts, warnings) = ([AtomicUsize::new(0), AtomicUsize::new(0)], Mutex::default());
-        let units = [Code::FACTS, Code::ANALYSIS, Code::ENGINE, Code::ALL].map(|code| Store {
+        self.request.observer.started(self.graph, done.node);
+        self.with_step(done.node, |step, host| {
+            let mut key = Key::default();
+            key.add("ousast itself changed", &action.code);
+            step.endpoint
+                .inspect(|it| key.add("its model changed", &(it.identity(), it.max_tokens, it.steps)));
+            let result = guarded(|| (action.observe)(&*used.with, step, &mut key)).and_then(|run| {
+                // What observing warns of is said in every build, so it is no part of the result.
+                let observed = std::mem::take(&mut *host.warnings.lock().unwrap());
+                let task = |log: &mut Vec<u8>| {
+                    std::fs::create_dir(&step.out).or_failed(|| format!("cannot make {}", step.out))?;
+                    let outcome = guarded(|| run(step));
+                    log.append(&mut host.warnings.lock().unwrap());
+                    self.proceed().and(outcome)
+                };
+                let result = self.update_with(&key, Box::new(task), done, log);
+                log.splice(..0, observed);
+                result
+            });
+            log.append(&mut host.warnings.lock().unwrap());
+            let [computed, reused] = host.units[0].counts.each_ref().map(|count| count.load(Relaxed));
+            done.units = UnitCounts { computed, reused };
+            if let Some(spend) = Some(host.account.spent()).filter(|spend| *spend != Spend::default()) {
+                done.bill.get_or_insert_with(|| Bill { model: "agent".into(), spend: None }.into()).spend =
+                    Some(spend);
+            }
+            result
+        })
+    }
+
+    /// A dry run does not fail for want of an estimate.
+    pub fn estimate(&self, done: &mut Done, log: &mut Vec<u8>) {
+        let used = &self.details.uses[&done.node];
+        let estimate = self.request.actions[used.action].estimate;
+        match self.with_step(done.node, |step, _| guarded(|| estimate(&*used.with, step))) {
+            Ok(spend) => done.bill.iter_mut().for_each(|bill| bill.spend = spend),
+            Err(error) => log.extend(format!("its cost cannot be estimated: {error}\n").bytes()),
+        }
+    }
+
+    fn with_step<T>(&self, node: NodeId, work: impl FnOnce(&Step, &Services) -> T) -> T {
+        let (used, project) = (&self.details.uses[&node], &self.details.project);
+        let counts = Default::default();
+        let units = &[Code::FACTS, Code::ANALYSIS, Code::ENGINE, Code::ALL].map(|code| Store {
             session: self,
             code,
             counts: &counts,
         });
-        let host = Services { session: self, node, case: used.case, code: action.code, units, warnings };
+        let host = Services {
+            session: self,
+            node,
+            case: used.case,
+            code: self.request.actions[used.action].code,
+            units,
+            paid: Paid { cache: self.cache.as_ref().or(self.commons.unchanged.as_ref()), tally: &units[0] },
+            account: Arc::default(),
+            warnings: Mutex::default(),
+        };
         let need = |&(need, direct): &(NodeId, bool)| {
             let state = self.with_done(need, |done| done.state).unwrap_or(State::Fresh);
             Output {
@@ -73,37 +130,19 @@ impl Session<'_> {
             target: self.graph.target(node),
             case: used.case.map(|case| &project.cases[case]),
             needs: used.needs.iter().map(need).collect(),
+            endpoint: used.asking.as_ref().map(|asking| &project.models.entries[&asking.model]),
             out: project.root.join(&self.graph.subjects[self.graph.node(node).outputs.start]),
             cache_dir: self.request.cache_dir,
             dry_run: self.request.dry_run,
             force: self.request.force,
             host: &host,
         };
-
-        self.request.observer.started(self.graph, node);
-        let mut key = Key::default();
-        key.add("ousast itself changed", &action.code);
-        let result = guarded(|| (action.observe)(&*used.with, &step, &mut key)).and_then(|run| {
-            // What observing warns of is said in every build, so it is no part of the result.
-            let observed = std::mem::take(&mut *host.warnings.lock().unwrap());
-            let task = |log: &mut Vec<u8>| {
-                std::fs::create_dir(&step.out).or_failed(|| format!("cannot make {}", step.out))?;
-                let outcome = guarded(|| run(&step));
-                log.append(&mut host.warnings.lock().unwrap());
-                self.proceed().and(outcome)
-            };
-            let result = self.update_with(&key, Box::new(task), done, log);
-            log.splice(..0, observed);
-            result
-        });
-        log.append(&mut host.warnings.lock().unwrap());
-        let [computed, reused] = [&counts[0], &counts[1]].map(|count| count.load(Relaxed));
-        done.units = UnitCounts { computed, reused };
-        self.release(used.case);
-        result
+        work(&step, &host)
     }
 
-    fn release(&self, case: Option<usize>) {
+    /// Says that a node is done with what its case's nodes share.
+    pub fn release(&self, node: NodeId) {
+        let Some(case) = self.details.uses.get(&node).map(|used| used.case) else { return };
         let mut shared = self.commons.shared.lock().unwrap();
         let shelf = shared.entry(case).or_default();
         shelf.users -= 1;
@@ -128,7 +167,9 @@ struct Services<'s, 'a> {
     node: NodeId,
     case: Option<usize>,
     code: Code,
-    units: [Store<'s, 'a>; 4],
+    units: &'s [Store<'s, 'a>; 4],
+    paid: Paid<'s>,
+    account: Arc<Account>,
     warnings: Mutex<Vec<u8>>,
 }
 
@@ -138,6 +179,23 @@ impl Host for Services<'_, '_> {
             .iter()
             .find(|units| units.code == code.unwrap_or(self.code))
             .expect("every code has a store")
+    }
+
+    fn paid(&self) -> &dyn Units {
+        &self.paid
+    }
+
+    fn model(&self) -> Result<Option<Model<'_>>> {
+        let Session { details, graph, request, commons: Commons { spending, .. }, .. } = self.session;
+        let Some(asking) = &details.uses[&self.node].asking else { return Ok(None) };
+        let client = spending.client(&details.project.models, &asking.model)?;
+        let mut accounts = spending.accounts(&details.project.models, graph.target(self.node), asking);
+        accounts.push(self.account.clone());
+        Ok(Some(Model { client, accounts, paid: &self.paid, interrupt: request.interrupt }))
+    }
+
+    fn charge(&self, spend: Spend) {
+        self.account.add(spend);
     }
 
     fn slot(&self, kind: TypeId, key: Digest) -> Arc<Mutex<Option<Shared>>> {
@@ -193,7 +251,8 @@ impl Store<'_, '_> {
 impl Units for Store<'_, '_> {
     fn load(&self, keys: &[Digest]) -> Vec<Option<Vec<u8>>> {
         const BATCH: usize = 256;
-        let Some(cache) = &self.session.cache else { return vec![None; keys.len()] };
+        let cache = self.session.cache.as_ref().or(self.session.commons.unchanged.as_ref());
+        let Some(cache) = cache else { return vec![None; keys.len()] };
         let load = |keys: &[Digest]| {
             let keys: Vec<_> = keys.iter().map(|key| self.key(key)).collect();
             if !self.session.request.force {

@@ -4,6 +4,7 @@
 //! [`session`], whose workers [`update`] one node at a time.
 
 mod action;
+mod asking;
 mod built;
 mod command;
 mod content;
@@ -23,6 +24,7 @@ mod runs;
 mod sandbox;
 mod schedule;
 mod session;
+mod spending;
 mod step;
 mod update;
 mod witness;
@@ -35,7 +37,7 @@ use camino::Utf8Path;
 use itertools::Itertools;
 
 pub use self::action::{Action, Outcome, Registered};
-pub use self::built::{Built, Done, Row, State, UnitCounts};
+pub use self::built::{Built, Done, Estimate, Row, State, UnitCounts};
 pub use self::diff::{Comparison, compare};
 pub use self::key::Key;
 use self::plan::Plan;
@@ -60,6 +62,8 @@ pub struct Request<'a> {
     pub keep_going: bool,
     /// Changes nothing, anywhere.
     pub dry_run: bool,
+    /// In a dry run, also works out what the models would cost, which may take a whole analysis.
+    pub estimate: bool,
     pub force: bool,
     pub sandbox: bool,
     pub cache_dir: &'a Utf8Path,

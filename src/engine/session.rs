@@ -69,7 +69,7 @@ pub fn work(
         cache: (!request.dry_run).then(|| Cache::new(request.cache_dir, request.cache_limit)),
         site: Site::new(&probe.root, run),
         processes: Processes::new(probe, lock.as_ref()),
-        commons: Commons::new(details, pending),
+        commons: Commons::new(request, details, pending),
         foreseen: Mutex::default(),
         book: Mutex::new(book),
         done: Mutex::new(graph.ids().map(|_| None).collect()),
@@ -125,7 +125,8 @@ impl<'a> Session<'a> {
         }
         let start = Instant::now();
         let (mut done, mut log) = (Done::new(node), Vec::new());
-        let result = self.update(&mut done, &mut log);
+        let result = self.advance(&mut done, &mut log);
+        self.release(node);
         done.seconds = start.elapsed().as_secs_f32();
         if let Err(error) = &result {
             (done.exit, done.reason) = (error.exit(), error.to_string());

@@ -15,6 +15,7 @@ use crate::code::Code;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::graph::{Details, Graph, NodeId, Parameters, Project};
+use crate::model::{Endpoint, Model, Spend};
 use crate::unit::Units;
 
 /// One node of an action, at work. It is `Sync`, so rayon's threads may share it.
@@ -25,6 +26,8 @@ pub struct Step<'a> {
     pub case: Option<&'a Case>,
     /// The actions' nodes that this one needs or [reads](Action::READS), in the order of `needs`.
     pub needs: Vec<Output>,
+    /// The entry of `models` that its target names. It is in the key.
+    pub endpoint: Option<&'a Endpoint>,
     /// The absolute folder to fill.
     pub out: Utf8PathBuf,
     /// Where an action may keep disposable files of its own, in a subfolder.
@@ -41,6 +44,9 @@ pub type Executed = (Result<(), String>, Vec<u8>);
 
 pub(super) trait Host: Sync {
     fn units(&self, code: Option<Code>) -> &dyn Units;
+    fn paid(&self) -> &dyn Units;
+    fn model(&self) -> Result<Option<Model<'_>>>;
+    fn charge(&self, spend: Spend);
     fn slot(&self, kind: TypeId, key: Digest) -> Arc<Mutex<Option<Shared>>>;
     fn progress(&self, done: usize, total: usize);
     fn warn(&self, message: String);
@@ -76,6 +82,21 @@ impl Step<'_> {
     /// The units that actions of other code stored. Counts still go to this node.
     pub fn units_of(&self, code: Code) -> &dyn Units {
         self.host.units(Some(code))
+    }
+
+    /// The units that cost money. They outlast `--force` and an upgrade, so a key must cover all that made one.
+    pub fn paid(&self) -> &dyn Units {
+        self.host.paid()
+    }
+
+    /// Its target's model, within the budgets, with each call added to the run's record. A missing key is an error.
+    pub fn model(&self) -> Result<Option<Model<'_>>> {
+        self.host.model()
+    }
+
+    /// Adds to the run's record what something other than [`Self::model`] reports that it spent.
+    pub fn charge(&self, spend: Spend) {
+        self.host.charge(spend);
     }
 
     /// A value that the nodes of one case share within a build, made by the first to ask for this type and key.

@@ -255,7 +255,8 @@ impl<'s, 'a> Update<'s, 'a> {
         let stored = Stored { further: names, outputs, log: log.clone(), millis, sandboxed };
         let mut flags = Flags::empty();
         done.state = State::Ran;
-        if let Outcome::Unfinished(reason) = outcome {
+        done.is_partial = matches!(outcome, Outcome::Partial(_));
+        if let Outcome::Unfinished(reason) | Outcome::Partial(reason) = outcome {
             (flags, done.state, done.exit, done.reason) =
                 (Flags::UNFINISHED, State::Unfinished, Exit::Unfinished, reason);
         } else if !moved.is_empty() && recipe.always.is_none() {

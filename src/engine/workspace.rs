@@ -246,8 +246,10 @@ fn basis(request: &Request, project: &Project) -> Digest {
     };
     let cache = request.cache_dir.strip_prefix(&project.root).ok();
     // Only a project with no settings of its own can be taken on trust, without reading the YAML.
-    let has_settings =
-        !project.cases.is_empty() || project.memory.is_some() || project.analysis != Default::default();
+    let has_settings = !project.cases.is_empty()
+        || project.memory.is_some()
+        || project.analysis != Default::default()
+        || project.models != Default::default();
     Digest::of(&(Code::ALL, request.sets, bundled, cache, &project.root, has_settings))
 }
 

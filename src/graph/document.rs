@@ -18,6 +18,7 @@ use super::{Project, Source};
 use crate::case::Case;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
+use crate::model::{Endpoint, Models};
 use crate::settings::Analysis;
 
 static BUILTIN: Dir = include_dir!("$CARGO_MANIFEST_DIR/graphs/builtin");
@@ -167,10 +168,18 @@ impl<'a> Document<'a> {
         let (cases, items) = cases.unzip();
         let memory = setting(GraphFile::memory)?.text()?.map(str::to_owned);
         let default = setting(GraphFile::default)?;
+        let mut models =
+            Models { budget: Option::deserialize(setting(GraphFile::budget)?)?, ..Models::default() };
+        for file in &files {
+            for (name, entry) in IndexMap::<_, Endpoint>::deserialize(scope.yaml(file.models())?)? {
+                models.entries.insert(name, entry.beside(&folder));
+            }
+        }
         // A bundled graph stands for one in the current folder, where the user's `.env` is.
         let folder =
             if let Source::File(_) = source { folder } else { existing(".".into()).unwrap_or(folder) };
-        let project = Project { name, folder, root, cases: cases.unwrap_or_default(), analysis, memory };
+        let project =
+            Project { name, folder, root, cases: cases.unwrap_or_default(), analysis, memory, models };
         Ok(Self { project, vars, pools, default, cases: items, targets })
     }
 }

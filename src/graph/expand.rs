@@ -102,7 +102,7 @@ fn check_keys(name: &str, target: Target) -> Checked<()> {
     }
     let (kind, allowed): (_, &dyn Fn(&str) -> bool) = match (target.run().is_null(), target.uses().is_null())
     {
-        (false, _) => ("`run`", &|key| !matches!(key, "uses" | "with")),
+        (false, _) => ("`run`", &|key| !matches!(key, "uses" | "with" | "model" | "budget")),
         (true, false) => {
             check_folder_name(name)?;
             ("`uses`", &|key| !ONLY_FOR_COMMANDS.contains(&key))

@@ -258,6 +258,11 @@ impl<'s, 'a> Linker<'s, 'a> {
         }
         let with = (signature.parse)(scope.yaml(rule.target.with())?).within(name)?;
 
+        let asking = recipe::asking(rule.target, self.scope, &self.document.project.models)?;
+        if asking.is_some() && !signature.takes_model {
+            return Err(Fault::new(format!("`{name}` takes no model")).at(rule.target.model().place()));
+        }
+
         let uses = |node| rule_of(self.rules, node).target.uses().place();
         let direct = self.needs.workers(links.needs.iter().copied())?;
         let mut needs =
@@ -283,7 +288,7 @@ impl<'s, 'a> Linker<'s, 'a> {
             }
         }
         let case = (rule.each == Each::Cases).then(|| (links.node - rule.nodes.start) as usize);
-        self.uses.insert(links.node, Use { action, with, case, needs });
+        self.uses.insert(links.node, Use { action, with, case, needs, asking });
         Ok(Digest::of(&seen))
     }
 

@@ -21,6 +21,7 @@ mod template;
 mod yaml;
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -31,7 +32,7 @@ use serde::de::DeserializeOwned;
 pub use self::dag::{Always, Graph, NodeId, Recipe, SubjectId, Work, node_name};
 pub use self::disk::{Listing, is_absence};
 use self::document::{Document, Reader};
-use self::fault::{Checked, Fault};
+use self::fault::{Checked, Fault, Within};
 pub use self::paths::Filter;
 pub use self::shell::fill_gaps;
 pub use self::subject::Subject;
@@ -39,6 +40,7 @@ pub use self::syntax::schema;
 use self::yaml::Yaml;
 use crate::case::Case;
 use crate::error::{Error, Result};
+use crate::model::{Budget, Models};
 use crate::settings::Analysis;
 
 /// Where a graph comes from.
@@ -121,6 +123,7 @@ pub struct Project {
     pub analysis: Analysis,
     /// The `memory` key, as written.
     pub memory: Option<String>,
+    pub models: Models,
 }
 
 impl Project {
@@ -147,12 +150,18 @@ pub struct Signature {
     pub name: &'static str,
     scope: Scope,
     reads: &'static [&'static str],
+    takes_model: bool,
     parse: fn(Yaml) -> Checked<Parameters>,
     schema: fn(&mut SchemaGenerator) -> Schema,
 }
 
 impl Signature {
-    pub const fn new<With>(name: &'static str, scope: Scope, reads: &'static [&'static str]) -> Self
+    pub const fn new<With>(
+        name: &'static str,
+        scope: Scope,
+        reads: &'static [&'static str],
+        takes_model: bool,
+    ) -> Self
     where
         With: DeserializeOwned + JsonSchema + Send + Sync + 'static,
     {
@@ -160,6 +169,7 @@ impl Signature {
             name,
             scope,
             reads,
+            takes_model,
             parse: |with| Ok(Arc::new(With::deserialize(with)?)),
             schema: With::json_schema,
         }
@@ -174,6 +184,14 @@ pub struct Use {
     pub case: Option<usize>,
     /// The actions' nodes that it reads, and whether each is named in its `needs`.
     pub needs: Vec<(NodeId, bool)>,
+    pub asking: Option<Asking>,
+}
+
+/// A target's `model` and `budget`.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Asking {
+    pub model: String,
+    pub budget: Option<Budget>,
 }
 
 /// The part of a loaded graph that is never stored.
@@ -269,6 +287,20 @@ pub fn load_analysis(file: &Utf8Path) -> Result<Analysis> {
 /// As [`load_analysis`], for a file that the user named, whose paths may lead anywhere.
 pub fn load_config(file: &Utf8Path) -> Result<Analysis> {
     read_analysis(file, true)
+}
+
+/// The `models` and `budget` of a graph file that the user named, and which of its targets name a model.
+/// They serialise as keys for a bundled graph.
+pub fn load_models(file: &Utf8Path) -> Result<(Models, BTreeMap<String, Asking>)> {
+    Reader::run(|reader| {
+        let document = Document::read(reader, &Source::File(file.to_owned()), &[])?;
+        let (scope, mut named) = (template::Scope::new(reader.arena, &document.vars), BTreeMap::new());
+        for (&name, &target) in &document.targets {
+            let asking = recipe::asking(target, scope, &document.project.models).within(name)?;
+            named.extend(asking.map(|asking| (name.to_owned(), asking)));
+        }
+        Ok((document.project.models, named))
+    })
 }
 
 fn read_analysis(file: &Utf8Path, trusted: bool) -> Result<Analysis> {

@@ -1,14 +1,16 @@
-//! The keys that say how a node runs: its environment, pool, timeout and caching.
-
-use std::time::Duration;
+//! The keys that say how a node runs: its environment, pool, timeout, caching and model.
 
 use indexmap::IndexMap;
+use serde::Deserialize;
 
+use super::Asking;
 use super::dag::{Always, Recipe, Work};
 use super::fault::{Checked, Fault, Within};
 use super::syntax::Target;
 use super::template::Scope;
 use super::yaml::Yaml;
+use crate::model::Models;
+use crate::settings::Time;
 
 /// The part of a recipe that needs no edges, and that other nodes' edges depend on.
 pub fn outline<'a>(target: Target<'a>, scope: Scope<'_, 'a>, pools: &IndexMap<&str, u32>) -> Checked<Recipe> {
@@ -35,18 +37,24 @@ pub fn outline<'a>(target: Target<'a>, scope: Scope<'_, 'a>, pools: &IndexMap<&s
         work,
         always,
         pool: pool.transpose()?,
-        timeout: scope.yaml(target.timeout())?.text()?.map(timeout).transpose()?,
+        timeout: Option::<Time>::deserialize(scope.yaml(target.timeout())?)?.map(|time| time.0),
         secrets: secrets.into_iter().map(|name| variable(name).map(str::to_owned)).collect::<Checked<_>>()?,
         has_depfile: !target.depfile().is_null(),
         ..Recipe::default()
     })
 }
 
-fn timeout(text: &str) -> Checked<Duration> {
-    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    let spelt = || text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
-    let duration = seconds.or_else(spelt).filter(|duration| !duration.is_zero());
-    duration.ok_or_else(|| Yaml::Text(text).is_not("a time such as `90s` or `1h 30m`"))
+/// A target's `model` and `budget`. Its nodes share them, so `scope` has no item.
+pub fn asking<'a>(target: Target<'a>, scope: Scope<'_, 'a>, models: &Models) -> Checked<Option<Asking>> {
+    let budget = Option::deserialize(scope.yaml(target.budget())?).within(target.budget().place())?;
+    let Some(name) = scope.yaml(target.model())?.text()? else {
+        let idle = || Fault::new("a `budget` needs a `model` to limit").help("name one of the `models`");
+        return if budget.is_some() { Err(idle()) } else { Ok(None) };
+    };
+    let unknown = || Fault::unknown("model", name, models.entries.keys().map(String::as_str));
+    let endpoint = models.entries.get(name).ok_or_else(unknown)?;
+    endpoint.check_limited(&[budget, models.budget]).map_err(|cause| Fault::new(cause).at(name))?;
+    Ok(Some(Asking { model: name.to_owned(), budget }))
 }
 
 /// The variables of `env` by name, with no value for one that is passed through.

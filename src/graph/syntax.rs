@@ -10,6 +10,7 @@ use super::Signature;
 use super::fault::{Checked, Fault};
 use super::yaml::Yaml;
 use crate::case::{Case, Split};
+use crate::model::{Budget, Endpoint};
 use crate::settings::Analysis;
 
 macro_rules! keys {
@@ -69,6 +70,10 @@ keys! {
         cases: Or<String, Vec<Case>>,
         /// Settings of the analysis.
         analysis: Analysis,
+        /// Language models, by the names that targets know them by.
+        models: BTreeMap<String, Endpoint>,
+        /// What all the targets together may spend on models in one build.
+        budget: Budget,
         /// The memory store: `file:///path` or `s3://bucket/prefix`.
         memory: String,
         /// The targets, by name.
@@ -105,6 +110,10 @@ keys! {
         pool: String,
         /// A time such as `90s` or `1h 30m`, after which the command is ended.
         timeout: Scalar,
+        /// One of the `models`.
+        model: String,
+        /// What all its nodes may spend on that model in one build. With none here or for the run, no call is made.
+        budget: Budget,
         /// With `false`, it always runs.
         cache: Or<bool, String>,
         /// With `true`, it runs only when named, always, and with the terminal.

@@ -20,8 +20,14 @@ pub fn verdicts(results: Vec<Imported>, function_at: impl Fn(&Place) -> String) 
 
         let hop = |place: Place| Hop { function: function_at(&place), place, note: String::new() };
         let trace = flow.into_iter().map(hop).collect();
-        let answer =
-            Answer { weakness: Some(true), basis: Basis::Flow, why: message, trace, origins: Vec::new() };
+        let answer = Answer {
+            weakness: Some(true),
+            basis: Basis::Flow,
+            why: message,
+            trace,
+            origins: Vec::new(),
+            opinion: None,
+        };
         let (message, advice, api, anchor) = Default::default();
         let cwe = cwe.unwrap_or(family.cwes()[0]);
         verdicts.rules.insert(

@@ -1,6 +1,5 @@
 //! Which store is meant, and with what options: from the environment, a `.env` and the graph.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -8,7 +7,8 @@ use percent_encoding::percent_decode_str;
 
 use super::file::Folder;
 use super::objects::Objects;
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
+use crate::variables::Variables;
 
 const FORMS: &str = "write file:///path or s3://bucket[/prefix]";
 
@@ -37,26 +37,6 @@ pub(super) struct Options {
     pub lock_proposals: Option<u32>,
     pub select: bool,
     pub min_free_mib: u64,
-}
-
-/// The environment, over a `.env`.
-pub(super) struct Variables(BTreeMap<String, String>);
-
-impl Variables {
-    fn load(folder: &Utf8Path) -> Result<Self> {
-        let path = folder.join(".env");
-        if !path.is_file() {
-            return Ok(Self(BTreeMap::new()));
-        }
-        let bytes = std::fs::read(&path).or_input(|| format!("cannot read {path}"))?;
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        // The file often serves the project's own programs too, whose syntax is no concern of ours.
-        Ok(Self(dotenvy::from_read_iter(text.replace('\r', "\n").as_bytes()).flatten().collect()))
-    }
-
-    pub fn get(&self, name: &str) -> Option<String> {
-        std::env::var(name).ok().into_iter().chain(self.0.get(name).cloned()).find(|value| !value.is_empty())
-    }
 }
 
 impl Location {

@@ -23,10 +23,11 @@ use itertools::Itertools;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::runtime::Runtime;
 
-use super::location::{Options, Variables};
+use super::location::Options;
 use super::objects::{Access, Draft, Object, Objects, Tags, decode};
 use super::store::{FORMAT, format_text};
 use crate::error::{Context, Error, Result};
+use crate::variables::Variables;
 
 /// Every lost race is another writer's progress, so this many mean that the server is at fault.
 const MOST_ATTEMPTS: u32 = 200;

@@ -47,7 +47,7 @@ pub fn unsupported() -> Answer {
 }
 
 fn answer(weakness: Option<bool>, basis: Basis, why: impl Into<String>) -> Answer {
-    Answer { weakness, basis, why: why.into(), trace: Vec::new(), origins: Vec::new() }
+    Answer { weakness, basis, why: why.into(), trace: Vec::new(), origins: Vec::new(), opinion: None }
 }
 
 fn out_of_steps() -> Answer {

@@ -65,6 +65,7 @@ fn build(w: &Workspace, words: &str, force: bool) -> Built {
         jobs: 2,
         keep_going: false,
         dry_run: false,
+        estimate: false,
         force,
         sandbox: false,
         cache_dir: &w.cache,
