@@ -199,6 +199,14 @@ pub struct Opinion {
     pub proven: Option<Answer>,
 }
 
+impl Answer {
+    /// Those of the solver's own evidence.
+    pub fn places(&mut self) -> impl Iterator<Item = &mut Place> {
+        let Self { trace, origins, weakness: _, basis: _, why: _, opinion: _ } = self;
+        trace.iter_mut().map(|hop| &mut hop.place).chain(origins.iter_mut().map(|origin| &mut origin.place))
+    }
+}
+
 /// What an answer rests on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -48,11 +48,8 @@ impl Analysers {
     pub fn of(step: &Step, revision: &Revision) -> Result<Arc<Self>> {
         let (extracted, rules) = (Extracted::of(step, revision)?, rules(step)?);
         step.shared(revision.identity()?, || {
-            let entry = |file: &source::File, summary| Entry {
-                path: file.path.clone(),
-                content: Digest::of(&file.id),
-                summary,
-            };
+            let entry =
+                |file: &source::File, summary| Entry { path: file.path.clone(), content: file.id, summary };
             let analysed = extracted.sources.iter().filter(|source| source.summary.skipped.is_none());
             let manifests = &revision.files()?.manifests;
             let extra_sources =
@@ -89,7 +86,7 @@ fn kind_of(source: ExtraSource) -> SourceKind {
     }
 }
 
-/// A revision's functions with their callers, sorted by path and line.
+/// A revision's functions, sorted by path and line.
 pub fn functions(step: &Step, revision: &Revision) -> Result<Vec<Outline>> {
     let (analysers, shelf) = (Analysers::of(step, revision)?, Shelf { step, revision });
     let outlines = analysers.by_language.values().map(|analyser| analyser.program.outline(&shelf));

@@ -19,7 +19,7 @@ use crate::facts::{MAX_SIZE, extract};
 use crate::finding::{Coverage, Remark, SkipReason, Skipped};
 use crate::language::Syntax;
 use crate::scope::Revision;
-use crate::source::{self, ReadError};
+use crate::source::{self, BlobId, ReadError};
 use crate::unit::Units;
 
 #[derive(Deserialize, JsonSchema)]
@@ -90,8 +90,8 @@ impl Extracted {
 }
 
 impl Shelf<'_> {
-    fn key(&self, part: &str, file: &source::File, syntax: Syntax) -> Digest {
-        Digest::of(&(part, syntax, file.id, self.step.project.analysis.include_all))
+    fn key(&self, part: &str, content: BlobId, syntax: Syntax) -> Digest {
+        Digest::of(&(part, syntax, content, self.step.project.analysis.include_all))
     }
 
     fn syntax(&self, file: &source::File) -> Option<Syntax> {
@@ -110,7 +110,7 @@ impl Shelf<'_> {
             .filter_map(|file| Some((file, self.syntax(file)?)))
             .collect();
         files.sort_by_key(|(file, _)| &file.path);
-        let keys: Vec<_> = files.iter().map(|(file, syntax)| self.key("summary", file, *syntax)).collect();
+        let keys: Vec<_> = files.iter().map(|(file, syntax)| self.key("summary", file.id, *syntax)).collect();
         let stored = self.step.units_of(Code::FACTS).load(&keys);
         let (computed, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let summarise = |((file, syntax), stored): (&(&source::File, Syntax), Option<Vec<u8>>)| {
@@ -141,14 +141,19 @@ impl Shelf<'_> {
         };
         let units = self.step.units_of(Code::FACTS);
         units.store(
-            self.key("file", file, syntax),
+            self.key("file", file.id, syntax),
             postcard::to_stdvec(&facts).expect("facts are plain data"),
         );
         units.store(
-            self.key("summary", file, syntax),
+            self.key("summary", file.id, syntax),
             postcard::to_stdvec(&summary).expect("facts are plain data"),
         );
         Ok((summary, facts))
+    }
+
+    fn stored(&self, content: BlobId, syntax: Syntax) -> Option<File> {
+        let bytes = self.step.units_of(Code::FACTS).load(&[self.key("file", content, syntax)]).pop()??;
+        postcard::from_bytes(&bytes).ok()
     }
 
     fn source_file(&self, entry: &Entry) -> Result<&source::File> {
@@ -170,8 +175,7 @@ impl Storage for Shelf<'_> {
     fn file(&self, entry: &Entry) -> Result<File> {
         let file = self.source_file(entry)?;
         let syntax = self.syntax(file).ok_or(source::Error::Changed(file.path.clone()))?;
-        let stored = self.step.units_of(Code::FACTS).load(&[self.key("file", file, syntax)]).pop().flatten();
-        match stored.and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
+        match self.stored(file.id, syntax) {
             Some(facts) => Ok(facts),
             None => match self.extract(file, syntax)? {
                 (Summary { skipped: Some(_), .. }, _) => {
@@ -180,6 +184,12 @@ impl Storage for Shelf<'_> {
                 (_, facts) => Ok(facts),
             },
         }
+    }
+
+    fn earlier(&self, entry: &Entry, content: BlobId) -> Option<File> {
+        // What was skipped has no functions, not even a top level.
+        self.stored(content, self.syntax(self.source_file(entry).ok()?)?)
+            .filter(|facts| !facts.functions.is_empty())
     }
 
     fn bytes(&self, entry: &Entry) -> Result<Vec<u8>> {

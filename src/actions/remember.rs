@@ -1,12 +1,16 @@
 //! `uses: remember`: writes a case's alerts and verdicts as rows, which delivery takes to the store.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::analyser::Analysers;
+use super::facts::Shelf;
 use super::files::Exchanged;
 use super::revisions::{self, Role};
 use super::subject::Origin;
@@ -16,6 +20,7 @@ use crate::code::Code;
 use crate::digest::Digest;
 use crate::engine::{Action, Key, Outcome, Scope, Step};
 use crate::error::{Context, Result};
+use crate::facts::outline::Mark;
 use crate::finding::{Family, Pass};
 use crate::improve::case::{DEFAULT_POPULATION, with_families};
 use crate::improve::fix::Changes;
@@ -142,13 +147,33 @@ fn costs(verdicts: &Verdicts) -> Vec<Content> {
     units.unique().map(cost).collect()
 }
 
-fn facts(step: &Step, revision: &Revision, verdicts: &Verdicts) -> Result<Content> {
-    // Without lines, so that the many pins which change no function's name or calls share one object.
-    let mut callers = BTreeMap::<_, BTreeMap<_, BTreeSet<_>>>::new();
-    for function in analyser::functions(step, revision)? {
-        callers.entry(function.path).or_default().entry(function.name).or_default().extend(function.callers);
+/// Each function's callers, by their places in this very listing. It has no lines, so that the many pins which
+/// change no function's name or calls share one object.
+fn callers(step: &Step, revision: &Revision) -> Result<String> {
+    let (analysers, shelf) = (Analysers::of(step, revision)?, Shelf { step, revision });
+    let calls = analysers.by_language.values().map(|analyser| analyser.program.calls(&shelf));
+    let mut files: Vec<_> = calls.flatten_ok().try_collect()?;
+    files.sort_by_key(|(path, _)| *path);
+    let mut callers = FxHashMap::<_, Vec<u32>>::default();
+    for (function, number) in files.iter().flat_map(|(_, functions)| functions).zip(0..) {
+        function.callees.iter().for_each(|callee| callers.entry(*callee).or_default().push(number));
     }
-    let text = to_lines([BTreeMap::from([("callers", callers)])]);
+    let listing = files.iter().map(|(path, functions)| {
+        let called = |name| (name, callers.get(&Mark::of(path, name)).map_or(&[][..], Vec::as_slice));
+        (
+            path,
+            functions.iter().map(|function| function.name.as_str()).map(called).collect::<IndexMap<
+                _,
+                _,
+                rustc_hash::FxBuildHasher,
+            >>(),
+        )
+    });
+    Ok(to_lines([BTreeMap::from([("callers", listing.collect::<IndexMap<_, _>>())])]))
+}
+
+fn facts(step: &Step, revision: &Revision, verdicts: &Verdicts) -> Result<Content> {
+    let text = callers(step, revision)?;
     step.write(FACTS, &text)?;
     Ok(Content::Facts {
         digest: Digest::of_bytes(text.as_bytes()).to_string(),

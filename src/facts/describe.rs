@@ -1,26 +1,57 @@
 //! Sites and functions in a user's terms: places, names, and expressions spelt from the IR.
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use ustr::Ustr;
 
-use super::file::{Class, File, Opened};
-use super::ir::{Body, CONSTRUCTOR, Const, Op, Span, Value};
+use super::ir::{CONSTRUCTOR, Const, FileId, FunctionId, Op, Span, Value};
 use super::link::{FunctionRef, Linker, Site};
-use super::name_of;
+
+use super::reads::Aspect;
 use crate::finding::Place;
 
+/// Names a site of a file, and most often still does after an edit elsewhere in it: by its function's name, which
+/// of the functions of that name it is, and the value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Label(Ustr, usize, Value);
+
 impl Linker<'_> {
+    pub fn label(&mut self, site: Site) -> Label {
+        let FunctionRef { file, function } = site.function;
+        if function == FunctionId::TOP_LEVEL {
+            self.around(site, Aspect::Number);
+        }
+        let functions = &self.read(file, Aspect::Ordinal.of(function.0)).functions;
+        let name = functions[function.index()].name;
+        Label(name, functions[..function.index()].iter().filter(|it| it.name == name).count(), site.value)
+    }
+
+    /// `label` must be of this very version of the file.
+    pub fn labelled(&mut self, file: FileId, Label(name, ordinal, value): Label) -> Option<Site> {
+        let function = self.names(file).functions.iter().positions(|it| it.name == name).nth(ordinal)?;
+        let site = FunctionRef { file, function: FunctionId::at(function) }.at(value);
+        self.label(site);
+        Some(site)
+    }
+
     pub fn place(&mut self, site: Site) -> Place {
-        let span = self.function(site.function).0.spans.get()[site.value.index()];
+        let FunctionRef { file, function } = site.function;
+        let part = if function == FunctionId::TOP_LEVEL {
+            Aspect::Place.of(site.value.0)
+        } else {
+            Aspect::Places.of(function.0)
+        };
+        let span = self.read(file, part).function(function).spans.get()[site.value.index()];
         self.place_of(site.function, span)
     }
 
     pub fn place_of_function(&mut self, at: FunctionRef) -> Place {
-        let span = self.function(at).span;
+        let span = self.read(at.file, Aspect::Places.of(at.function.0)).function(at.function).span;
         self.place_of(at, span)
     }
 
-    fn place_of(&mut self, function: FunctionRef, span: Span) -> Place {
-        let file = self.file_with_positions(function.file);
+    fn place_of(&self, function: FunctionRef, span: Span) -> Place {
+        let file = self.names(function.file);
         let ((line, column), (end_line, end_column)) =
             (file.position(span.start), file.position(span.start + span.len));
         Place { path: self.path(function.file).to_owned(), line, column, end_line, end_column }
@@ -28,11 +59,10 @@ impl Linker<'_> {
 
     /// `Class.method`. An anonymous function goes by the name of the one around it.
     pub fn function_name(&mut self, at: FunctionRef) -> String {
-        let file = self.file(at.file);
-        let Some(named) = file.enclosing(at.function).find(|id| !file.function(*id).name.is_empty()) else {
+        let functions = self.enclosing(at).into_iter();
+        let Some(function) = functions.map(|at| self.signature(at)).find(|it| !it.name.is_empty()) else {
             return "<module>".into();
         };
-        let function = file.function(named);
         let owner = function.owner.and_then(|owner| self.owner_name(at.sibling(function.parent).at(owner)));
         match owner {
             Some(owner) if function.name == CONSTRUCTOR && self.is_statically_typed() => {
@@ -45,69 +75,50 @@ impl Linker<'_> {
 
     /// Roughly the expression that was written, with no trace of its layout or its local variables.
     pub fn spell(&mut self, site: Site) -> String {
-        let file = self.file(site.function.file);
-        Speller { file, function: self.function(site.function) }.spell(site.value, 5)
+        self.spell_within(site, 5)
     }
 
     fn owner_name(&mut self, owner: Site) -> Option<&'static str> {
-        let file = self.file(owner.function.file);
-        let is_it = |class: &&Class| (class.parent, class.created) == (owner.function.function, owner.value);
-        let name = match file.classes.iter().find(is_it) {
-            Some(class) => class.name.as_str(),
-            None => match self.op(owner) {
-                Op::Attr(class, name) if *name == "prototype" => return self.owner_name(owner.with(*class)),
-                Op::Function(function) => file.function(*function).name.as_str(),
-                op => name_of(file, op).filter(|name| name.starts_with(char::is_uppercase))?,
-            },
+        let name = match self.op(owner) {
+            Op::Attr(class, name) if *name == "prototype" => return self.owner_name(owner.with(*class)),
+            Op::Class(_) | Op::Function(_) => self.definition_name(owner).as_str(),
+            _ => self.name_at(owner).filter(|name| name.starts_with(char::is_uppercase))?,
         };
         (!name.is_empty()).then_some(name)
     }
-}
 
-struct Speller<'f> {
-    file: &'f File,
-    function: Opened<'f>,
-}
-
-impl Speller<'_> {
-    fn body(&self) -> &Body {
-        self.function.body()
-    }
-
-    fn spell(&self, value: Value, depth: u8) -> String {
+    fn spell_within(&mut self, site: Site, depth: u8) -> String {
         let Some(deeper) = depth.checked_sub(1) else { return "…".into() };
-        let op = self.body().op(value);
-        match op {
+        match self.op(site) {
             Op::Const(Const::Text(text)) if text.len() <= 32 && !text.contains(char::is_control) => {
                 format!("\"{text}\"")
             }
             Op::Const(Const::Int(number)) => number.to_string(),
-            Op::Param(index) => self.function.params[*index as usize].name.to_string(),
-            Op::Function(function) => self.file.function(*function).name.to_string(),
-            Op::Class(class) => self.file.class(*class).name.to_string(),
+            Op::Param(index) => self.signature(site.function).params[*index as usize].name.to_string(),
+            Op::Function(_) | Op::Class(_) => self.definition_name(site).to_string(),
             Op::Super(_) => "super".into(),
-            Op::Attr(object, name) if *name == "default" => self.spell(*object, deeper),
+            Op::Attr(object, name) if *name == "default" => self.spell_within(site.with(*object), deeper),
             Op::Attr(object, name) | Op::SetAttr(object, name, _) => {
-                format!("{}.{name}", self.spell(*object, deeper))
+                format!("{}.{name}", self.spell_within(site.with(*object), deeper))
             }
             Op::Index(object, _) | Op::SetIndex(object, ..) | Op::Element(object) => {
-                format!("{}[…]", self.spell(*object, deeper))
+                format!("{}[…]", self.spell_within(site.with(*object), deeper))
             }
             Op::Call(call) => {
-                let literal = |arg: Value| {
-                    if matches!(self.body().op(arg), Op::Const(_)) {
-                        self.spell(arg, 1)
+                let callee = self.spell_within(site.with(call.callee), deeper);
+                let literal = |arg: Site| {
+                    if matches!(self.op(arg), Op::Const(_)) {
+                        self.spell_within(arg, 1)
                     } else {
                         "…".into()
                     }
                 };
                 format!(
-                    "{}({})",
-                    self.spell(call.callee, deeper),
-                    call.values().take(3).map(literal).dedup().join(", ")
+                    "{callee}({})",
+                    call.values().take(3).map(|arg| site.with(arg)).map(literal).dedup().join(", ")
                 )
             }
-            _ => name_of(self.file, op).unwrap_or("…").into(),
+            _ => self.name_at(site).unwrap_or("…").into(),
         }
     }
 }

@@ -8,8 +8,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use ustr::Ustr;
 
-use super::fingerprint::Fingerprint;
-use super::ir::{Body, ClassId, FunctionId, Point, Span, Value, VariableId, paired_with};
+use super::ir::{Body, ClassId, FunctionId, Op, Point, Span, Value, VariableId, paired_with};
+use super::name_of;
+use super::reads::{Aspect, Part};
 use super::shape::Shape;
 use crate::finding::{Remark, SkipReason};
 
@@ -35,13 +36,20 @@ pub enum Role {
     Extension,
     /// Every file of `key=value` settings, under the empty name.
     Settings,
+    /// Listed by a class or an object. Only within a file is anything sought so.
+    Member,
+}
+
+impl Key {
+    /// Two keys and a tag fit in a word.
+    pub(super) const BITS: u32 = 31;
 }
 
 impl Role {
     pub fn key(self, name: &str) -> Key {
         let mut hasher = FxHasher::default();
         (self, name).hash(&mut hasher);
-        Key(hasher.finish() as u32)
+        Key(hasher.finish() as u32 % (1 << Key::BITS))
     }
 }
 
@@ -73,7 +81,6 @@ pub struct File {
     pub exports: Vec<(FunctionId, Value)>,
     /// Which functions mention or store each name. Sorted.
     pub(super) occurrences: Vec<(Key, FunctionId)>,
-    pub(super) fingerprint: Fingerprint,
     /// The length of each line, in UTF-16 units.
     pub line_lengths: Vec<u32>,
     #[serde(skip)]
@@ -212,6 +219,22 @@ impl Function {
         self.params.iter().find(|param| param.kind == ParamKind::Receiver)
     }
 
+    /// The narrowest part that has an aspect of one of its values. Its parameters, with their types and defaults,
+    /// come first, and count as its signature.
+    #[inline]
+    pub(super) fn part(&self, id: FunctionId, value: Value, aspect: Aspect) -> Part {
+        let prologue = self.params.last().map(|param| param.value).max(self.result);
+        match id {
+            FunctionId::TOP_LEVEL => aspect.of(value.0),
+            _ if aspect == Aspect::Op && Some(value) <= prologue => Aspect::Signature.of(id.0),
+            _ => Aspect::Body.of(id.0),
+        }
+    }
+
+    pub(super) fn is_concrete_method(&self) -> bool {
+        self.owner.is_some() && !self.is_abstract
+    }
+
     /// The parameters that arguments fill, in order.
     pub fn explicit_params(&self) -> impl Iterator<Item = &Param> {
         self.params.iter().filter(|param| param.kind != ParamKind::Receiver)
@@ -231,18 +254,17 @@ impl File {
         &self.variables[id.index()]
     }
 
-    pub fn top_level(&self, name: Ustr) -> Option<&Variable> {
-        self.variables.iter().find(|variable| variable.name == name && variable.is_top_level)
+    /// The name that `op` mentions or stores.
+    pub(super) fn key_of(&self, op: &Op) -> Option<Key> {
+        match op {
+            Op::SetAttr(_, name, _) => Some(Role::Store.key(name)),
+            Op::SetIndex(..) => Some(Role::Store.key("[]")),
+            _ => name_of(self, op).map(|name| Role::Mention.key(name)),
+        }
     }
 
     pub(super) fn functions_with(&self, key: Key) -> impl Iterator<Item = FunctionId> {
         paired_with(&self.occurrences, key)
-    }
-
-    /// The function, then those around it, up to the top level.
-    pub fn enclosing(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> {
-        let parent = |id: &FunctionId| (*id != FunctionId::TOP_LEVEL).then(|| self.function(*id).parent);
-        std::iter::successors(Some(function), parent)
     }
 
     /// The line and column of an offset, both from one.

@@ -321,20 +321,30 @@ impl Body {
         paired_with(&self.hints, value)
     }
 
+    /// The operation of `value`, if it makes a function, a class, or an object that is no more than it lists.
+    pub fn definition(&self, value: Value) -> Option<&Op> {
+        Some(self.op(value)).filter(|op| match op {
+            Op::Object(entries) => {
+                self.hints_of(value).next().is_none()
+                    && !entries.iter().any(|it| matches!(it, Entry::Spread(_)))
+            }
+            op => matches!(op, Op::Function(_) | Op::Class(_)),
+        })
+    }
+
     pub fn variables_of(&self, value: Value) -> impl Iterator<Item = VariableId> {
         paired_with(&self.assigned, value)
     }
+}
 
-    /// The operands of the phi `value` that do not come round a loop.
-    pub fn forward_operands<'a>(
-        &'a self,
-        value: Value,
-        operands: &'a [Value],
-    ) -> impl Iterator<Item = Value> {
-        let home = self.home(value);
-        let edges = self.block(home).predecessors.iter().zip(operands);
-        edges.filter(move |(from, _)| **from < home).map(|(_, operand)| *operand)
-    }
+/// The operands of a phi in the block `home` that do not come round a loop.
+pub fn forward_operands<'a>(
+    blocks: &'a [Block],
+    home: BlockId,
+    operands: &'a [Value],
+) -> impl Iterator<Item = Value> {
+    let edges = blocks[home.index()].predecessors.iter().zip(operands);
+    edges.filter(move |(from, _)| **from < home).map(|(_, operand)| *operand)
 }
 
 /// The second halves of the sorted `pairs` whose first half is `key`.

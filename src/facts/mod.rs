@@ -2,9 +2,11 @@
 
 pub mod build;
 mod cached;
+mod changes;
+mod counterparts;
 mod describe;
 pub mod file;
-mod fingerprint;
+
 pub mod ir;
 mod lang;
 pub mod link;
@@ -25,6 +27,8 @@ use self::tree::Tree;
 use crate::finding::SkipReason;
 use crate::language::Syntax;
 
+pub use self::cached::Places;
+pub use self::describe::Label;
 pub use self::reads::{Read, Recorded};
 pub use self::text::MAX_SIZE;
 

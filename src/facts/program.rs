@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 use ustr::Ustr;
 
+use super::cached::Checks;
 use super::file::{File, Key, Role, Summary};
 use super::ir::{Call, FileId, Value};
 use super::lang::{self, FrontEnd};
@@ -14,13 +15,13 @@ use super::reads::Bundles;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::language::Language;
+use crate::source::BlobId;
 use crate::unit::Units;
 
 /// A source file, or a manifest.
 pub struct Entry {
     pub path: String,
-    /// Names its content.
-    pub content: Digest,
+    pub content: BlobId,
     /// Absent for a manifest.
     pub summary: Option<Arc<Summary>>,
 }
@@ -32,6 +33,10 @@ pub trait Storage: Sync {
     fn proceed(&self) -> Result<()>;
     fn file(&self, entry: &Entry) -> Result<File>;
     fn bytes(&self, entry: &Entry) -> Result<Vec<u8>>;
+    /// The facts of another content at the entry's path, if they are still kept.
+    fn earlier(&self, _entry: &Entry, _content: BlobId) -> Option<File> {
+        None
+    }
 }
 
 /// What the linker must be told about code that is not in the program.
@@ -67,15 +72,14 @@ pub struct Program {
     pub(super) by_identity: FxHashMap<u64, FileId>,
     pub(super) memos: Memos,
     pub(super) bundles: Bundles,
+    pub(super) checks: Checks,
     failure: OnceLock<String>,
 }
 
 pub(super) struct Slot {
     pub entry: Entry,
-    /// Stands for its path and namespace.
+    /// Stands for its path and namespace, and whether it is source.
     pub identity: u64,
-    /// Stands for its path and content.
-    pub version: u64,
     file: OnceLock<File>,
     text: OnceLock<String>,
     json: OnceLock<Option<Json>>,
@@ -91,7 +95,7 @@ impl Program {
                 &entry.path,
                 entry.summary.as_ref().map(|summary| summary.namespace),
             ))),
-            version: short(Digest::of(&(&entry.path, entry.content, entry.summary.is_some()))),
+
             entry,
             file: OnceLock::new(),
             text: OnceLock::new(),
@@ -109,6 +113,7 @@ impl Program {
             by_identity,
             memos,
             bundles: Bundles::default(),
+            checks: Checks::default(),
             failure,
         })
     }

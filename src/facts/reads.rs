@@ -1,24 +1,85 @@
 //! What a computation asked of the program.
 
-use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::RwLock;
 
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
 use super::file::Key;
-use super::fingerprint::Part;
 use super::ir::FileId;
 
+/// What can be read of a file. Nearly everything leads through the top level, so that alone is read by the value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::FromRepr)]
+#[repr(u8)]
+pub enum Aspect {
+    // Of the file.
+    Text,
+    /// Every signature, class and variable.
+    Header,
+    Wildcards,
+    Exports,
+    /// The top level's blocks.
+    Blocks,
+    /// Of a key: all that goes by that name.
+    Named,
+
+    // Of a function.
+    /// With its prologue.
+    Signature,
+    /// With its signature, and all the aspects of its values.
+    Body,
+    /// Which of its namesakes it is.
+    Ordinal,
+    /// Where it and its values are.
+    Places,
+
+    /// Of a class.
+    Members,
+
+    // Of a variable.
+    Values,
+    /// With when each happens.
+    Assignments,
+
+    // Of a value of the top level.
+    /// With its hints, its block and a class's bases.
+    Op,
+    /// The variables, classes and exports that hold it, and the first of its like.
+    Holders,
+    /// The operations that take it or its like.
+    Users,
+    /// Which value comes next.
+    Next,
+    Number,
+    Place,
+}
+
+/// An aspect of the thing that has some number in a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Part(u64);
+
+impl Aspect {
+    pub fn of(self, number: u32) -> Part {
+        Part(u64::from(number) << 5 | self as u64)
+    }
+}
+
+impl Part {
+    const BITS: u32 = 37;
+
+    pub fn aspect(self) -> Aspect {
+        Aspect::from_repr(self.0 as u8 & 31).expect("it was made of one")
+    }
+
+    pub fn number(self) -> u32 {
+        (self.0 >> 5) as u32
+    }
+}
+
 /// Every question that the linker asks of a program comes down to these.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Read {
-    /// All of a file, positions included.
-    File(FileId),
-    Header(FileId),
-    /// With the header.
+#[derive(Clone, Copy, Debug)]
+pub enum Question {
     Part(FileId, Part),
     FilesWith(Key),
     FilesWithBoth(Key, Key),
@@ -27,25 +88,37 @@ pub enum Read {
     Bundle(u32),
 }
 
-impl Read {
-    /// A number that nearly always tells reads apart. They are hashed and sorted very often.
-    fn code(self) -> u64 {
-        let (kind, high, low) = match self {
-            Self::File(file) => (0, 0, file.0),
-            Self::Header(file) => (1, 0, file.0),
-            Self::Part(file, part) => (2, part.0.into(), file.0),
-            Self::FilesWith(key) => (3, 0, key.0),
-            Self::FilesWithBoth(one, other) => (4, other.0, one.0),
-            Self::IsCommon(key) => (5, 0, key.0),
-            Self::Bundle(id) => (6, 0, id),
-        };
-        u64::from(high) << 35 | kind << 32 | u64::from(low)
+/// A [`Question`] in one word, because reads are hashed and sorted very often. Those of one file sort together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Read(#[serde(with = "postcard::fixint::le")] u64);
+
+impl From<Question> for Read {
+    #[inline]
+    fn from(question: Question) -> Self {
+        Self(match question {
+            Question::Part(file, part) => u64::from(file.0) << Part::BITS | part.0,
+            Question::FilesWith(key) => 1 << 62 | u64::from(key.0),
+            Question::IsCommon(key) => 1 << 62 | 1 << 32 | u64::from(key.0),
+            Question::FilesWithBoth(one, other) => {
+                2 << 62 | u64::from(one.0) << Key::BITS | u64::from(other.0)
+            }
+            Question::Bundle(id) => 3 << 62 | u64::from(id),
+        })
     }
 }
 
-impl Hash for Read {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        hasher.write_u64(self.code());
+impl Read {
+    #[inline]
+    pub(super) fn question(self) -> Question {
+        let bits = |from: u32, count: u32| self.0 >> from & ((1 << count) - 1);
+        let key = |from| Key(bits(from, Key::BITS) as u32);
+        match self.0 >> 62 {
+            0 => Question::Part(FileId((self.0 >> Part::BITS) as u32), Part(bits(0, Part::BITS))),
+            1 if bits(32, 1) == 0 => Question::FilesWith(key(0)),
+            1 => Question::IsCommon(key(0)),
+            2 => Question::FilesWithBoth(key(Key::BITS), key(0)),
+            _ => Question::Bundle(self.0 as u32),
+        }
     }
 }
 
@@ -61,7 +134,7 @@ pub struct Log {
     reads: Vec<Read>,
     innermost: usize,
     /// Where a read with each hash was last put. Most reads repeat a recent one.
-    recent: [u32; 128],
+    recent: [u32; 256],
 }
 
 impl Default for Log {
@@ -72,8 +145,9 @@ impl Default for Log {
 
 impl Log {
     #[inline]
-    pub fn add(&mut self, read: Read) {
-        let slot = &mut self.recent[FxBuildHasher.hash_one(read) as usize % 128];
+    pub fn add(&mut self, read: impl Into<Read>) {
+        let read = read.into();
+        let slot = &mut self.recent[(read.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize];
         if (*slot as usize) < self.innermost || self.reads.get(*slot as usize) != Some(&read) {
             *slot = self.reads.len() as u32;
             self.reads.push(read);
@@ -97,43 +171,34 @@ impl Log {
     }
 }
 
-/// A bundle of at most so many reads is merged into those that hold it, so that most turn out equal.
-const SMALL: usize = 8;
-
+/// Equal lists are one bundle, which keeps their web small enough to unpack for every result.
 #[derive(Default)]
 pub struct Bundles(RwLock<IndexSet<Box<[Read]>, FxBuildHasher>>);
 
 impl Bundles {
     fn pack(&self, reads: &[Read]) -> Read {
-        let mut merged = SmallVec::<[Read; 32]>::new();
-        let bundles = self.0.read().expect("no holder panics");
-        for read in reads {
-            match read {
-                Read::Bundle(id) if bundles[*id as usize].len() <= SMALL => {
-                    merged.extend_from_slice(&bundles[*id as usize])
-                }
-                _ => merged.push(*read),
-            }
-        }
-        merged.sort_unstable_by_key(|read| read.code());
-        merged.dedup();
-        let known = bundles.get_index_of(merged.as_slice());
-        drop(bundles);
-        let add = || self.0.write().expect("no holder panics").insert_full(merged.as_slice().into()).0;
-        Read::Bundle(known.unwrap_or_else(add) as u32)
+        let mut reads = smallvec::SmallVec::<[Read; 32]>::from_slice(reads);
+        reads.sort_unstable();
+        reads.dedup();
+        let known = self.0.read().expect("no holder panics").get_index_of(reads.as_slice());
+        let add = || self.0.write().expect("no holder panics").insert_full(reads.as_slice().into()).0;
+        Question::Bundle(known.unwrap_or_else(add) as u32).into()
     }
 
-    /// The plain reads that `all` stands for.
+    /// The plain reads that `all` stands for, sorted.
     pub fn unpack(&self, all: Read) -> Vec<Read> {
         let bundles = self.0.read().expect("no holder panics");
-        let mut seen = IndexSet::<Read, FxBuildHasher>::from_iter([all]);
-        let mut next = 0;
-        while let Some(read) = seen.get_index(next) {
-            if let Read::Bundle(id) = *read {
-                seen.extend(&bundles[id as usize]);
+        let (mut seen, mut plain) = (FxHashSet::default(), Vec::new());
+        let mut pending = vec![std::slice::from_ref(&all)];
+        while let Some(reads) = pending.pop() {
+            for read in reads.iter().filter(|read| seen.insert(**read)) {
+                match read.question() {
+                    Question::Bundle(id) => pending.push(&bundles[id as usize]),
+                    _ => plain.push(*read),
+                }
             }
-            next += 1;
         }
-        seen.into_iter().filter(|read| !matches!(read, Read::Bundle(_))).collect()
+        plain.sort_unstable();
+        plain
     }
 }

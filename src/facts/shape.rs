@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::ir::{BlockId, Body, Op, Point, Value, paired_with};
+use super::ir::{Block, BlockId, Body, Op, Point, Value, paired_with};
 
 #[derive(Debug)]
 pub struct Shape {
@@ -72,7 +72,7 @@ fn is_repeatable(body: &Body, value: Value) -> bool {
 /// Which of `effects` can be seen from `at`, latest first, and whether some path from the function's entry
 /// passes none that `hides` what came before.
 pub fn visible<T>(
-    body: &Body,
+    blocks: &[Block],
     at: Point,
     effects: impl IntoIterator<Item = (Point, T)>,
     hides: impl Fn(&T) -> bool,
@@ -83,7 +83,7 @@ pub fn visible<T>(
     }
     effects.sort_by_key(|(point, _)| *point);
     let hiding: Vec<bool> = effects.iter().map(|(_, effect)| effect.as_ref().is_some_and(&hides)).collect();
-    let mut visited = vec![false; body.blocks.len()];
+    let mut visited = vec![false; blocks.len()];
     let (mut found, mut reaches_entry) = (SmallVec::new(), false);
     let mut pending = vec![at];
     'paths: while let Some(end) = pending.pop() {
@@ -96,7 +96,7 @@ pub fn visible<T>(
             }
         }
         reaches_entry |= end.block == BlockId(0);
-        for from in &body.block(end.block).predecessors {
+        for from in &blocks[end.block.index()].predecessors {
             if !std::mem::replace(&mut visited[from.index()], true) {
                 pending.push(Point::end_of(*from));
             }

@@ -3,12 +3,12 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::file::{File, Role};
+use super::file::Role;
 use super::ir::{FileId, FunctionId, Op, Value};
-use super::last_name;
 use super::link::{FunctionRef, Linker, Site};
 use super::program::{Program, Storage};
-use crate::digest::Digest;
+use super::{Label, last_name};
+
 use crate::error::Result;
 use crate::finding::Place;
 
@@ -19,8 +19,7 @@ pub struct Definition {
     /// A method's is qualified by its class.
     pub name: String,
     pub kind: Kind,
-    /// Its site, less the file, whose number changes between revisions.
-    created: (FunctionId, Value),
+    created: Label,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -46,10 +45,7 @@ pub struct CallSite {
 impl Program {
     /// File by file, each in the order of its lines.
     pub fn declarations(&self, storage: &dyn Storage) -> Result<Vec<Definition>> {
-        let key = |path: &str| Digest::of(&("declarations", path));
-        let jobs: Vec<_> = self.sources().map(|(file, entry, _)| (key(&entry.path), file)).collect();
-        let files = self.cached(storage, &jobs, |linker, file| linker.declarations(*file))?;
-        Ok(files.into_iter().flatten().collect())
+        Ok(self.of_each_file(storage, "declarations", Linker::declarations)?.concat())
     }
 }
 
@@ -60,11 +56,12 @@ impl Linker<'_> {
         for (id, function) in facts.functions.iter().enumerate().filter(|(_, it)| !it.name.is_empty()) {
             let at = top.sibling(FunctionId::at(id));
             let (place, name) = (self.place_of_function(at), self.function_name(at));
-            let created = (function.parent, function.created);
+            let created = self.label(at.sibling(function.parent).at(function.created));
             found.push(Definition { place, name, kind: Kind::Function, created });
         }
         let mut add = |linker: &mut Self, name: &str, kind, created: (FunctionId, Value)| {
-            let place = linker.place(top.sibling(created.0).at(created.1));
+            let site = top.sibling(created.0).at(created.1);
+            let (place, created) = (linker.place(site), linker.label(site));
             found.push(Definition { place, name: name.to_owned(), kind, created });
         };
         for class in facts.classes.iter().filter(|class| !class.name.is_empty()) {
@@ -110,10 +107,10 @@ impl Linker<'_> {
         let Some(own) = self.site_of(definition).and_then(|site| self.function_at(site)) else {
             return Vec::new();
         };
-        let facts = self.file(own.file);
-        let parts = functions(facts).filter(|part| facts.enclosing(*part).contains(&own.function));
+        let parts =
+            self.functions_of(own.file).filter(|part| self.enclosing(*part).contains(&own)).collect_vec();
         let mut found = Vec::new();
-        for call in self.calls_in(own.file, parts) {
+        for call in self.calls_in(parts) {
             for callee in self.callees(call).functions {
                 found.push((self.call_site(call, false), self.place_of_function(callee)));
             }
@@ -129,8 +126,8 @@ impl Linker<'_> {
         };
         let mut found = Vec::new();
         for file in self.files_with(Role::Mention.key(last_name(name))) {
-            let all = functions(self.file(file));
-            for call in self.calls_in(file, all) {
+            let all = self.functions_of(file);
+            for call in self.calls_in(all) {
                 if self.callees(call).apis.iter().any(is_it) {
                     found.push(self.call_site(call, false));
                 }
@@ -141,14 +138,9 @@ impl Linker<'_> {
     }
 
     /// The calls in some functions of a file.
-    pub(super) fn calls_in(
-        &mut self,
-        file: FileId,
-        functions: impl IntoIterator<Item = FunctionId>,
-    ) -> Vec<Site> {
+    pub(super) fn calls_in(&mut self, functions: impl IntoIterator<Item = FunctionRef>) -> Vec<Site> {
         let mut calls = Vec::new();
-        for function in functions {
-            let at = FunctionRef { file, function };
+        for at in functions {
             let values = self.body(at).values().filter(|(_, op)| op.as_call().is_some());
             calls.extend(values.map(|(value, _)| at.at(value)));
         }
@@ -156,16 +148,12 @@ impl Linker<'_> {
     }
 
     fn site_of(&mut self, definition: &Definition) -> Option<Site> {
-        let (function, value) = definition.created;
-        Some(FunctionRef { file: self.file_at(&definition.place.path)?, function }.at(value))
+        let file = self.file_at(&definition.place.path)?;
+        self.labelled(file, definition.created)
     }
 
     fn call_site(&mut self, call: Site, is_callback: bool) -> CallSite {
         let caller = self.function_name(call.function);
         CallSite { place: self.place(call), caller, text: self.spell(call), is_callback }
     }
-}
-
-fn functions(file: &File) -> impl Iterator<Item = FunctionId> + use<> {
-    (0..file.functions.len()).map(FunctionId::at)
 }

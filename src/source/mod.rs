@@ -25,7 +25,7 @@ pub use self::repository::Repository;
 pub use self::stamps::Stamp;
 
 /// Git's name for a file's content. A folder's files have one too, so that a folder and a pin share units.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct BlobId(pub [u8; 20]);
 
 impl BlobId {

@@ -12,7 +12,7 @@ use crate::facts::file::{Key, Param, ParamKind, Role};
 use crate::facts::ir::{FileId, FunctionId, Op, Value};
 use crate::facts::link::{FunctionRef, Passing, Site};
 use crate::facts::program::Storage;
-use crate::facts::{last_name, name_of};
+use crate::facts::{Places, last_name, name_of};
 use crate::finding::{Alert, Family, Place};
 use crate::rules::{Meaning, Says};
 
@@ -46,7 +46,8 @@ impl Analyser {
             )
         };
         let jobs: Vec<_> = by_file.into_iter().sorted_unstable().map(job).collect();
-        let raised = self.program.cached(storage, &jobs, |linker, (file, keys)| {
+        let places: Places<Vec<Alert>> = |alerts| alerts.iter_mut().map(|alert| &mut alert.place).collect();
+        let raised = self.program.cached_moving(storage, &jobs, Some(places), |linker, (file, keys)| {
             self.solver(linker).alerts_in(*file, keys, &watched)
         })?;
         Ok(raised.concat())
@@ -101,7 +102,7 @@ impl Analyser {
 
 impl<'p> Solver<'_, 'p> {
     fn alerts_in(&mut self, file: FileId, keys: &[Key], watched: &Watched) -> Vec<Alert> {
-        let facts = self.linker.file(file);
+        let facts = self.linker.names(file);
         let mut sites = Vec::new();
         for at in keys.iter().flat_map(|key| self.linker.functions_with(file, *key)).sorted_unstable().dedup()
         {
@@ -127,7 +128,7 @@ impl<'p> Solver<'_, 'p> {
                         let decorator = |annotation: &Value| {
                             body.op(*annotation).as_call().map_or(*annotation, |call| call.callee)
                         };
-                        let handler = facts.function(*inner);
+                        let handler = self.linker.signature(at.sibling(*inner));
                         if handler
                             .annotations
                             .iter()
@@ -186,7 +187,7 @@ impl<'p> Solver<'_, 'p> {
         alerts: &mut Vec<Alert>,
     ) {
         let site = candidate.site();
-        let function = self.linker.function(site.function);
+        let function = self.linker.signature(site.function);
         let operand = operand.map(|operand| self.template_behind(site.with(operand)).unwrap_or(operand));
         let param = function
             .params

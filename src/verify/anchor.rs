@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::facts::ir::{FunctionId, Value};
-use crate::facts::link::{FunctionRef, Linker, Site};
+use crate::facts::Label;
+use crate::facts::ir::Value;
+use crate::facts::link::{Linker, Site};
 use crate::finding::Family;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -17,13 +18,9 @@ pub struct Candidate {
     pub forwards: Option<Site>,
 }
 
-/// Sites are written with paths, which outlast a program's file numbers.
+/// Sites are written with paths and labels, which outlast a program's numbers.
 #[derive(Serialize, Deserialize)]
-struct Anchor<'a>(
-    Family,
-    #[serde(borrow)] Vec<(std::borrow::Cow<'a, str>, FunctionId, Value)>,
-    Option<Value>,
-);
+struct Anchor<'a>(Family, #[serde(borrow)] Vec<(std::borrow::Cow<'a, str>, Label)>, Option<Value>);
 
 impl Candidate {
     /// Where it is reported.
@@ -31,18 +28,17 @@ impl Candidate {
         self.calls.last().copied().unwrap_or(self.sink)
     }
 
-    pub fn anchor(&self, linker: &Linker) -> String {
+    pub fn anchor(&self, linker: &mut Linker) -> String {
         let sites = std::iter::once(&self.sink).chain(&self.calls);
-        let sites =
-            sites.map(|site| (linker.path(site.function.file).into(), site.function.function, site.value));
+        let sites = sites.map(|site| (linker.path(site.function.file).into(), linker.label(*site)));
         serde_json::to_string(&Anchor(self.family, sites.collect(), self.forwards.map(|param| param.value)))
             .expect("it is plain data")
     }
 
     pub fn from_anchor(anchor: &str, linker: &mut Linker) -> Option<Self> {
         let Anchor(family, sites, forwards) = serde_json::from_str(anchor).ok()?;
-        let site = |(path, function, value): (std::borrow::Cow<str>, _, _)| {
-            Some(FunctionRef { file: linker.file_at(&path)?, function }.at(value))
+        let site = |(path, label): (std::borrow::Cow<str>, _)| {
+            linker.file_at(&path).and_then(|file| linker.labelled(file, label))
         };
         let mut calls = sites.into_iter().map(site).collect::<Option<Vec<_>>>()?;
         let forwards = calls.last().zip(forwards).map(|(site, param)| site.with(param));

@@ -6,7 +6,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Solver;
 use crate::facts::file::ParamKind;
-use crate::facts::ir::{ArgKind, BlockId, Body, Const, Entry, FunctionId, Op, Operator, Point, Value};
+use crate::facts::ir::{
+    ArgKind, BlockId, Const, Entry, FunctionId, Op, Operator, Point, Value, forward_operands,
+};
 use crate::facts::link::{Effort, FunctionRef, Linker, Passing, Site, Target, Targets};
 use crate::facts::path::Step;
 use crate::rules::{Applied, Meaning};
@@ -59,15 +61,15 @@ impl<'p> Solver<'_, 'p> {
 
     /// Whether the call has a literal argument, or leaves one out.
     fn decides_something(&mut self, site: Site, callee: FunctionRef) -> bool {
-        let (function, body) = (self.linker.function(callee), self.linker.body(site.function));
+        let function = self.linker.signature(callee);
         self.linker.call(site).is_some_and(|call| {
             call.args.len() < function.explicit_params().count()
-                || call.values().any(|arg| matches!(body.op(arg), Op::Const(_)))
+                || call.values().any(|arg| matches!(self.linker.op(site.with(arg)), Op::Const(_)))
         })
     }
 
     fn find_live_blocks(&mut self, context: Context) -> Liveness {
-        let blocks = &self.linker.body(context.function).blocks;
+        let blocks = self.linker.blocks(context.function);
         let mut live = Liveness(Vec::with_capacity(blocks.len()));
         for (index, block) in blocks.iter().enumerate() {
             let is_entered =
@@ -122,14 +124,13 @@ struct Folder<'s, 'a, 'p> {
 }
 
 impl<'p> Folder<'_, '_, 'p> {
-    fn visit(&mut self, site: Site) -> Option<(&'p Body, &'p Op)> {
+    fn visit(&mut self, site: Site) -> Option<&'p Op> {
         self.steps = self.steps.checked_sub(1)?;
-        let body = self.solver.linker.body(site.function);
-        Some((body, body.op(site.value)))
+        Some(self.solver.linker.op(site))
     }
 
     fn truth(&mut self, site: Site) -> Option<bool> {
-        if let (_, Op::Binary(operator @ (Operator::And | Operator::Or), left, right)) = self.visit(site)? {
+        if let Op::Binary(operator @ (Operator::And | Operator::Or), left, right) = self.visit(site)? {
             let (deciding, sides) =
                 (*operator == Operator::Or, [left, right].map(|side| self.truth(site.with(*side))));
             return if sides.contains(&Some(deciding)) { Some(deciding) } else { sides[0].and(sides[1]) };
@@ -145,7 +146,7 @@ impl<'p> Folder<'_, '_, 'p> {
     }
 
     fn constant(&mut self, site: Site) -> Option<Const> {
-        let (body, op) = self.visit(site)?;
+        let op = self.visit(site)?;
         match op {
             Op::Const(Const::Other) => None,
             Op::Const(constant) => Some(constant.clone()),
@@ -165,7 +166,7 @@ impl<'p> Folder<'_, '_, 'p> {
                 compute(*operator, self.constant(site.with(*left))?, self.constant(site.with(*right))?)
             }
             Op::Phi(operands) => {
-                let mut operands = self.live_operands(body, site, operands)?.into_iter();
+                let mut operands = self.live_operands(site, operands)?.into_iter();
                 let first = self.constant(site.with(operands.next()?))?;
                 operands
                     .all(|other| self.constant(site.with(other)).as_ref() == Some(&first))
@@ -191,10 +192,10 @@ impl<'p> Folder<'_, '_, 'p> {
     }
 
     /// Nothing for a loop's phi, whose value changes.
-    fn live_operands(&self, body: &Body, phi: Site, operands: &[Value]) -> Option<SmallVec<[Value; 4]>> {
-        let home = body.home(phi.value);
+    fn live_operands(&mut self, phi: Site, operands: &[Value]) -> Option<SmallVec<[Value; 4]>> {
+        let home = self.solver.linker.home(phi);
         let live = self.live.filter(|_| phi.function == self.context.function);
-        let edges = body.block(home).predecessors.iter().zip(operands);
+        let edges = self.solver.linker.blocks(phi.function)[home.index()].predecessors.iter().zip(operands);
         edges
             .filter(|(from, _)| live.is_none_or(|live| live.runs(**from)))
             .map(|(from, operand)| (*from < home).then_some(*operand))
@@ -229,7 +230,7 @@ impl<'p> Folder<'_, '_, 'p> {
     fn argument(&mut self, site: Site, index: usize) -> Option<Site> {
         let (call, linker) =
             (self.context.call.filter(|call| call.function != site.function)?, &mut self.solver.linker);
-        let param = linker.function(site.function).params[index];
+        let param = linker.signature(site.function).params[index];
         let is_spread = linker
             .call(call)?
             .args
@@ -266,7 +267,7 @@ impl<'p> Folder<'_, '_, 'p> {
     }
 
     fn choices(&mut self, site: Site) -> Option<Choices> {
-        let (body, op) = self.visit(site)?;
+        let op = self.visit(site)?;
         let values: SmallVec<[Value; 4]> = match op {
             Op::Object(entries) => {
                 self.steps += entries.len().min(512) as u32 * 4;
@@ -278,7 +279,7 @@ impl<'p> Folder<'_, '_, 'p> {
                 });
                 return Some(keys.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect());
             }
-            Op::Phi(operands) => self.live_operands(body, site, operands)?,
+            Op::Phi(operands) => self.live_operands(site, operands)?,
             Op::Element(collection) | Op::Index(collection, _) => smallvec![*collection],
             Op::Param(_) if self.context.call.is_none() || site.function != self.context.function => {
                 return self.iterated(site);
@@ -312,18 +313,19 @@ impl<'p> Folder<'_, '_, 'p> {
     /// What the parameter of a callback takes, if it is written where a constant collection calls it.
     fn iterated(&mut self, param: Site) -> Option<Choices> {
         let callback = self.solver.linker.definition_of(param.function);
-        let user = self.solver.linker.function(callback.function).shape().users(callback.value).next()?;
-        let collection = self.solver.meaning(callback.with(user))?.value(0)?;
+        let user = self.solver.linker.usage(callback).users().next()?;
+        let collection = self.solver.meaning(user)?.value(0)?;
         self.choices(callback.with(collection))
     }
 
     fn sketch(&mut self, site: Site) -> String {
         match self.visit(site) {
-            Some((_, Op::Concat(parts))) => parts.iter().map(|part| self.sketch(site.with(*part))).collect(),
+            Some(Op::Concat(parts)) => parts.iter().map(|part| self.sketch(site.with(*part))).collect(),
             // However a string has grown since, it still starts as it did.
-            Some((body, Op::Phi(operands))) => {
-                let sketches: Vec<_> = body
-                    .forward_operands(site.value, operands)
+            Some(Op::Phi(operands)) => {
+                let (blocks, home) =
+                    (self.solver.linker.blocks(site.function), self.solver.linker.home(site));
+                let sketches: Vec<_> = forward_operands(blocks, home, operands)
                     .map(|operand| self.sketch(site.with(operand)))
                     .collect();
                 match sketches.iter().min_by_key(|sketch| sketch.len()) {
@@ -333,7 +335,7 @@ impl<'p> Folder<'_, '_, 'p> {
                     _ => HOLE.into(),
                 }
             }
-            Some((_, Op::Const(constant))) => {
+            Some(Op::Const(constant)) => {
                 constant.spelling().filter(|_| *constant != Const::Null).unwrap_or_default()
             }
             _ => match self.definition(site) {
@@ -349,9 +351,9 @@ impl<'p> Folder<'_, '_, 'p> {
 /// A module, or the object that one exports.
 fn is_module(linker: &mut Linker, target: Target) -> bool {
     match target {
-        Target::Def(Site { function: at, value }) => {
-            at.function == FunctionId::TOP_LEVEL
-                && linker.file(at.file).exports.contains(&(at.function, value))
+        Target::Def(site) => {
+            site.function.function == FunctionId::TOP_LEVEL
+                && linker.exports(site.function.file).contains(&target)
         }
         other => matches!(other, Target::Module(_) | Target::Folder(_)),
     }

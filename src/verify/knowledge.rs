@@ -6,7 +6,7 @@ use ustr::{Ustr, ustr};
 use super::Solver;
 use crate::facts::ir::{Call, Op, Value};
 use crate::facts::link::{Callees, Effort, FunctionRef, Site, Target, Targets};
-use crate::facts::name_of;
+
 use crate::facts::path::Path;
 use crate::finding::Family;
 use crate::rules::{Applied, Fact, Meaning, Says, Topics};
@@ -28,11 +28,10 @@ pub fn covers(families: &[Family], family: Family) -> bool {
 impl<'p> Solver<'_, 'p> {
     /// What the rules may say of whatever `site` refers to by name.
     pub fn topics(&mut self, site: Site) -> Topics {
-        let (file, op) = (self.linker.file(site.function.file), self.linker.op(site));
-        match op {
+        match self.linker.op(site) {
             Op::Attr(_, name) => self.book.topics(*name),
             // An import may rename it.
-            _ if name_of(file, op).is_some() => Topics::all(),
+            _ if self.linker.name_at(site).is_some() => Topics::all(),
             _ => Topics::empty(),
         }
     }
@@ -139,7 +138,7 @@ impl<'p> Solver<'_, 'p> {
     }
 
     fn is_declared_plain(&mut self, site: Site) -> bool {
-        self.linker.body(site.function).hints_of(site.value).any(|hint| self.is_plain_type(site.with(hint)))
+        self.linker.hints(site).any(|hint| self.is_plain_type(hint))
     }
 
     /// Whether the site reads a field that its class declares to hold no free text.
@@ -157,7 +156,7 @@ impl<'p> Solver<'_, 'p> {
     pub fn is_record(&mut self, site: Site) -> bool {
         self.linker.is_statically_typed()
             && self.classes_of(site).into_iter().any(|class| match self.linker.op(class) {
-                Op::Class(id) => !self.linker.file(class.function.file).class(*id).members.is_empty(),
+                Op::Class(id) => !self.linker.class(class.function.file, *id).members.is_empty(),
                 _ => false,
             })
     }

@@ -12,6 +12,7 @@ use super::trace::{Question, Walk};
 use super::{Analyser, Solver};
 use crate::digest::Digest;
 use crate::error::Result;
+use crate::facts::Places;
 use crate::facts::ir::Op;
 use crate::facts::link::Site;
 use crate::facts::program::Storage;
@@ -29,16 +30,33 @@ impl Analyser {
             let anchors = alerts.iter().map(|alert| alert.anchor.clone()).collect_vec();
             (Digest::of(&(pass, self.rules.identity, &self.extra_sources, &anchors)), anchors)
         };
-        let answers =
-            self.program.cached(storage, &files.iter().map(job).collect_vec(), |linker, anchors| {
+        let places: Places<Vec<Answer>> = |answers| answers.iter_mut().flat_map(Answer::places).collect();
+        let answers = self.program.cached_moving(
+            storage,
+            &files.iter().map(job).collect_vec(),
+            Some(places),
+            |linker, anchors| {
                 let answer = |anchor: &String| match Candidate::from_anchor(anchor, linker) {
                     Some(candidate) => self.solver(linker).answer(pass, &candidate),
                     None => unsupported(),
                 };
                 anchors.iter().map(answer).collect_vec()
-            })?;
-        Ok(alerts.iter().map(|alert| alert.id.clone()).zip(answers.into_iter().flatten()).collect())
+            },
+        )?;
+        Ok(alerts
+            .iter()
+            .map(|alert| alert.id.clone())
+            .zip(answers.into_iter().flatten().map(cite_defence))
+            .collect())
     }
+}
+
+/// A stored answer follows its lines as they move, so its text gets a line only now.
+fn cite_defence(mut answer: Answer) -> Answer {
+    if let (Basis::Defended, Some(Hop { place, .. })) = (answer.basis, answer.trace.first()) {
+        answer.why += &format!(", as at {}:{}", place.path, place.line);
+    }
+    answer
 }
 
 /// The answer for an alert that the passes cannot judge.
@@ -78,7 +96,7 @@ impl Solver<'_, '_> {
     fn runs(&mut self, candidate: &Candidate) -> bool {
         let sites = std::iter::once(candidate.sink).chain(candidate.calls.iter().copied());
         sites.zip(candidate.calls.iter().copied().map(Some).chain([None])).all(|(site, call)| {
-            let home = self.linker.body(site.function).home(site.value);
+            let home = self.linker.home(site);
             self.liveness(Context { function: site.function, call }).runs(home)
         })
     }
@@ -200,8 +218,11 @@ impl Solver<'_, '_> {
 
     fn defended(&mut self, defence: Site) -> Answer {
         let hop = self.hop(defence, "the defence".into());
-        let why = format!("every path is sanitised or checked, as at {}:{}", hop.place.path, hop.place.line);
-        Answer { trace: vec![hop], ..answer(Some(false), Basis::Defended, why) }
+
+        Answer {
+            trace: vec![hop],
+            ..answer(Some(false), Basis::Defended, "every path is sanitised or checked")
+        }
     }
 
     /// A yes, with the shortest path from the least trustworthy origin.

@@ -166,8 +166,9 @@ impl Solver<'_, '_> {
                 points.push(Point { block: BlockId::at(id), before: Value::default() });
             }
         }
-        let is_covered =
-            |value| !visible(body, body.before(value), points.iter().map(|it| (*it, ())), |()| true).1;
+        let is_covered = |value| {
+            !visible(&body.blocks, body.before(value), points.iter().map(|it| (*it, ())), |()| true).1
+        };
         // A value that is read first and tested later is used only after the test.
         is_covered(site.value) || !tests.is_empty() && is_covered(user)
     }

@@ -121,15 +121,19 @@ impl<'p> Solver<'_, 'p> {
     }
 
     fn is_nearby(&mut self, site: Site, wanted: &[Shorthand<Sink>], nearby: Nearby) -> bool {
-        let file = self.linker.file(site.function.file);
         let functions: Vec<_> = match nearby {
             _ if wanted.is_empty() => return false,
             Nearby::Before => return self.is_preceded(site, wanted),
-            Nearby::Function => file
-                .enclosing(site.function.function)
+            Nearby::Function => self
+                .linker
+                .enclosing(site.function)
+                .into_iter()
+                .map(|at| at.function)
                 .filter(|id| id.index() > 0 || *id == site.function.function)
                 .collect(),
-            Nearby::File => (0..file.functions.len()).map(FunctionId::at).collect(),
+            Nearby::File => {
+                (0..self.linker.file(site.function.file).functions.len()).map(FunctionId::at).collect()
+            }
         };
         functions.into_iter().any(|id| !self.places_of(site.function.sibling(id), wanted).is_empty())
     }
@@ -138,7 +142,7 @@ impl<'p> Solver<'_, 'p> {
     fn is_preceded(&mut self, site: Site, wanted: &[Shorthand<Sink>]) -> bool {
         let (body, places) = (self.linker.body(site.function), self.places_of(site.function, wanted));
         let (_, is_open) =
-            visible(body, body.before(site.value), places.iter().map(|it| (*it, ())), |()| true);
+            visible(&body.blocks, body.before(site.value), places.iter().map(|it| (*it, ())), |()| true);
         let closure = self.linker.definition_of(site.function);
         !is_open || closure.function.function != FunctionId::TOP_LEVEL && self.is_preceded(closure, wanted)
     }

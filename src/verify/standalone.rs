@@ -20,6 +20,7 @@ use crate::finding::{Alerts, Pass, Verdict};
 use crate::language::{Language, Syntax};
 use crate::rules::Rules;
 use crate::rules::pattern::Pattern;
+use crate::source::BlobId;
 use crate::unit::Units;
 
 /// Source files by path.
@@ -35,7 +36,7 @@ impl Standalone {
     pub fn new(language: Language, texts: Texts, rules: Arc<Rules>) -> Result<Self> {
         let entry = |(path, (syntax, bytes)): (&String, &(Syntax, Vec<u8>))| Entry {
             path: path.clone(),
-            content: Digest::of(bytes),
+            content: BlobId::default(),
             summary: Some(Arc::new(extract(*syntax, bytes, true).0)),
         };
         let program =

@@ -1,9 +1,10 @@
-//! The programs under `tests/flows`, damaged at random. No scan of them may crash or hang.
+//! The programs under `tests/flows`, damaged at random. No scan of them may crash, hang or be stale.
 //!
 //! `OUSAST_TEST_ROUNDS=200` makes a long run. The rounds are the same each time.
 
 use std::time::Duration;
 
+use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::strategy::ValueTree;
@@ -106,16 +107,50 @@ fn scan(workspace: &Workspace) -> Run {
     command.timeout(Duration::from_secs(300)).output().unwrap().into()
 }
 
-#[test]
-fn no_damaged_program_crashes_or_hangs_a_scan() {
+fn rounds() -> impl Iterator<Item = (usize, String)> {
     let rounds = std::env::var("OUSAST_TEST_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
     let languages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/flows")).unwrap();
-    let mut languages: Vec<_> =
-        languages.map(|folder| folder.unwrap().file_name().into_string().unwrap()).collect();
-    languages.sort();
+    let languages = languages.map(|folder| folder.unwrap().file_name().into_string().unwrap()).sorted();
+    (0..rounds).cartesian_product(languages)
+}
+
+/// Adds a blank line, or copies, moves or deletes a few lines.
+fn edited(text: &str, (kind, start, length, to): (u8, Index, usize, Index)) -> String {
+    let [before, lines, after] = around(text, |character| character == '\n', start, length);
+    let rest = if kind < 2 { text.to_owned() } else { [before, after].concat() };
+    let [above, _, below] = around(&rest, |character| character == '\n', to, 0);
+    [above, ["\n", lines, lines, ""][usize::from(kind)], below].concat()
+}
+
+#[test]
+fn a_scan_after_random_edits_equals_a_cold_one() {
     let mut runner = TestRunner::deterministic();
-    for (round, language) in itertools::iproduct!(0..rounds, &languages) {
-        let files: Vec<_> = programs(language).into_iter().flat_map(|program| program.files).collect();
+    for (round, language) in rounds() {
+        let files: Vec<_> = programs(&language).into_iter().flat_map(|program| program.files).collect();
+        let workspace = Workspace::default();
+        let scan = |flags: &str| {
+            workspace
+                .run(&format!("scan --include-all --format json --show disputed,rejected {flags}"))
+                .exits(1)
+                .stdout
+        };
+        files.iter().for_each(|(path, text)| workspace.write(path, text));
+        scan("");
+        for (path, text) in &files {
+            let edit = (0..4u8, any::<Index>(), 1..4usize, any::<Index>());
+            workspace.write(path, edited(text, edit.new_tree(&mut runner).unwrap().current()));
+        }
+        let (warm, cold) = (scan(""), scan("--force"));
+        let difference = warm.lines().zip(cold.lines()).position(|(warm, cold)| warm != cold);
+        assert!(warm == cold, "round {round} of {language} differs at line {difference:?}:\n{warm}\n{cold}");
+    }
+}
+
+#[test]
+fn no_damaged_program_crashes_or_hangs_a_scan() {
+    let mut runner = TestRunner::deterministic();
+    for (round, language) in rounds() {
+        let files: Vec<_> = programs(&language).into_iter().flat_map(|program| program.files).collect();
         let workspace = Workspace::default();
         // The rest of each program stays whole, so that flows still cross files.
         files.iter().for_each(|(path, text)| workspace.write(path, text));

@@ -6,7 +6,7 @@ use ustr::Ustr;
 
 use super::Builder;
 use crate::facts::file::{Encoded, File, Key, Role, Summary, Variable};
-use crate::facts::fingerprint::Fingerprint;
+
 use crate::facts::ir::{Body, Const, Entry, FunctionId, Op, Span, Value, VariableId};
 use crate::facts::text::Text;
 use crate::facts::tree::Node;
@@ -40,7 +40,7 @@ impl Builder {
             body.spans.iter_mut().chain([&mut function.span]).for_each(|span| *span = in_utf16(*span, text));
             (function.body, function.spans) = (Encoded::of(&body), Encoded::of(&body.spans));
         }
-        file.fingerprint = Fingerprint::of(&file);
+
         (summary, file)
     }
 
@@ -141,11 +141,7 @@ fn replace_trivial_phis(body: &mut Body) -> FxHashMap<Value, Value> {
 fn occurrences(file: &File, bodies: &[Body]) -> Vec<(Key, FunctionId)> {
     let mut found = Vec::new();
     for (id, body) in bodies.iter().enumerate() {
-        let keys = body.ops.iter().filter_map(|op| match op {
-            Op::SetAttr(_, name, _) => Some(Role::Store.key(name)),
-            Op::SetIndex(..) => Some(Role::Store.key("[]")),
-            _ => name_of(file, op).map(|name| Role::Mention.key(name)),
-        });
+        let keys = body.ops.iter().filter_map(|op| file.key_of(op));
         found.extend(keys.map(|key| (key, FunctionId::at(id))));
     }
     sort_and_dedup(&mut found);
@@ -158,8 +154,7 @@ fn keys(file: &File) -> Vec<Key> {
     for variable in file.variables.iter().filter(|variable| variable.is_top_level) {
         keys.push(Role::Definition.key(&variable.name));
     }
-    for function in file.functions.iter().filter(|function| function.owner.is_some() && !function.is_abstract)
-    {
+    for function in file.functions.iter().filter(|function| function.is_concrete_method()) {
         keys.push(Role::Method.key(&function.name));
     }
     sort_and_dedup(&mut keys);

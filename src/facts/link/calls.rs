@@ -47,7 +47,7 @@ impl Linker<'_> {
             if let Some(function) = self.function_at(site) {
                 callees.functions.push(function);
                 callees.classes.extend(call.constructs.then_some(site));
-            } else if let Op::Class(_) = self.op(site) {
+            } else if self.class_at(site).is_some() {
                 callees.classes.push(site);
                 for constructor in self.members_of(&[Target::Def(site)], ustr(CONSTRUCTOR)) {
                     callees.apis.extend(constructor.api());
@@ -89,7 +89,7 @@ impl Linker<'_> {
         // `Base.method(self, …)` passes the receiver as an argument.
         let is_unbound = function.receiver().is_some_and(|receiver| receiver.name == "self")
             && call.args.first().is_some_and(|first| {
-                let own = self.function(site.function).receiver();
+                let own = self.signature(site.function).receiver();
                 own.is_some_and(|own| own.value == first.value)
                     && call.receiver.is_some_and(|class| self.is_class(site.with(class)))
             });

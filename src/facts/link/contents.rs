@@ -17,16 +17,15 @@ impl Linker<'_> {
 
     /// The same, for the container whose elements a library gives to the last parameter of `callback`.
     pub(super) fn contents_given_to(&mut self, callback: FunctionRef, index: usize) -> Option<Targets> {
-        (self.is_statically_typed() && index + 1 == self.function(callback).params.len()).then_some(())?;
+        (self.is_statically_typed() && index + 1 == self.signature(callback).params.len()).then_some(())?;
         let definition = self.definition_of(callback);
-        let call = self.function(definition.function).shape().users(definition.value).next()?;
-        let container = self.container_read_by(definition.with(call))?;
+        let call = self.usage(definition).users().next()?;
+        let container = self.container_read_by(call)?;
         Some(self.declared_contents(container)).filter(|held| !held.is_empty())
     }
 
     fn contents(&mut self, site: Site, hops: u8) -> Targets {
-        let declared =
-            union(self.body(site.function).hints_of(site.value), |hint| self.named_by(site.with(hint)));
+        let declared = union(self.hints(site), |hint| self.named_by(hint));
         let (true, Some(hops)) = (declared.is_empty(), hops.checked_sub(1)) else { return declared };
         let sources = match self.op(site) {
             Op::Attr(object, name) => {
@@ -47,7 +46,7 @@ impl Linker<'_> {
 
     fn contents_returned_by(&mut self, callee: Target) -> Option<Targets> {
         let function = self.function_at(callee.site()?)?;
-        let hint = self.function(function).result?;
+        let hint = self.signature(function).result?;
         Some(self.named_by(function.at(hint)))
     }
 

@@ -5,55 +5,68 @@ use smallvec::SmallVec;
 use ustr::Ustr;
 
 use super::{FunctionRef, Linker, Site, Target, Targets};
-use crate::facts::Read;
-use crate::facts::file::{File, Function, Key, Opened, Role, Variable};
-use crate::facts::fingerprint::Part;
-use crate::facts::ir::{Body, Call, FileId, Op};
+use crate::facts::file::{Class, File, Function, Key, Opened, Role};
+use crate::facts::ir::{Body, ClassId, FileId, FunctionId};
 use crate::facts::lang::{folder_of, join};
+use crate::facts::reads::{Aspect, Part, Question};
 
 type Files = SmallVec<[FileId; 4]>;
 
 impl<'p> Linker<'p> {
     #[inline]
-    fn read(&mut self, file: FileId, read: Read) -> &'p File {
-        self.log.add(read);
+    pub(super) fn note(&mut self, file: FileId, part: Part) {
+        self.log.add(Question::Part(file, part));
+    }
+
+    /// A file, of which the caller looks at only that part.
+    #[inline]
+    pub(in crate::facts) fn read(&mut self, file: FileId, part: Part) -> &'p File {
+        self.note(file, part);
+        self.names(file)
+    }
+
+    /// A file, in which the caller looks up only the names of functions, classes and variables.
+    #[inline]
+    pub fn names(&self, file: FileId) -> &'p File {
         self.program.load(self.storage, file)
     }
 
-    /// A file's signatures, classes and variables.
+    /// All of a file's signatures, classes and variables.
     pub fn file(&mut self, file: FileId) -> &'p File {
-        self.read(file, Read::Header(file))
+        self.read(file, Aspect::Header.of(0))
     }
 
-    pub(in crate::facts) fn file_with_positions(&mut self, file: FileId) -> &'p File {
-        self.read(file, Read::File(file))
+    pub fn functions_of(&mut self, file: FileId) -> impl DoubleEndedIterator<Item = FunctionRef> + use<> {
+        (0..self.file(file).functions.len()).map(move |id| FunctionRef { file, function: FunctionId::at(id) })
     }
 
-    /// The functions of a file that have `key`.
-    pub fn functions_with(&mut self, file: FileId, key: Key) -> impl Iterator<Item = FunctionRef> + use<'p> {
-        let functions = self.read(file, Read::Part(file, Part::of_name(key))).functions_with(key);
-        functions.map(move |function| FunctionRef { file, function })
+    /// The modules whose every name the file imports.
+    pub fn wildcards(&mut self, file: FileId) -> &'p [Ustr] {
+        &self.read(file, Aspect::Wildcards.of(0)).wildcards
     }
 
+    /// What importing the file gives, where that is not its top-level names.
+    pub fn exports(&mut self, file: FileId) -> Targets {
+        let exports = self.read(file, Aspect::Exports.of(0)).exports.iter();
+        exports.map(|&(function, value)| Target::Def(FunctionRef { file, function }.at(value))).collect()
+    }
+
+    pub fn class(&mut self, file: FileId, class: ClassId) -> &'p Class {
+        self.read(file, Aspect::Members.of(class.0)).class(class)
+    }
+
+    /// All of a function.
     pub fn function(&mut self, at: FunctionRef) -> Opened<'p> {
-        Opened(self.read(at.file, Read::Part(at.file, Part::of_body(at.function))).function(at.function))
+        Opened(self.read(at.file, Aspect::Body.of(at.function.0)).function(at.function))
     }
 
     /// What is known of a function without its body.
     pub fn signature(&mut self, at: FunctionRef) -> &'p Function {
-        self.file(at.file).function(at.function)
+        self.read(at.file, Aspect::Signature.of(at.function.0)).function(at.function)
     }
 
     pub fn body(&mut self, at: FunctionRef) -> &'p Body {
         self.function(at).body()
-    }
-
-    pub fn op(&mut self, site: Site) -> &'p Op {
-        self.body(site.function).op(site.value)
-    }
-
-    pub fn call(&mut self, site: Site) -> Option<&'p Call> {
-        self.op(site).as_call()
     }
 
     /// The site that creates a function.
@@ -62,12 +75,12 @@ impl<'p> Linker<'p> {
         at.sibling(function.parent).at(function.created)
     }
 
-    /// The function that a site creates, if it does.
-    pub fn function_at(&mut self, site: Site) -> Option<FunctionRef> {
-        match self.op(site) {
-            Op::Function(function) => Some(site.function.sibling(*function)),
-            _ => None,
-        }
+    /// The function, then those around it, up to the top level.
+    pub fn enclosing(&mut self, at: FunctionRef) -> SmallVec<[FunctionRef; 4]> {
+        let parent = |at: &FunctionRef| {
+            (at.function != FunctionId::TOP_LEVEL).then(|| self.definition_of(*at).function)
+        };
+        std::iter::successors(Some(at), parent).collect()
     }
 
     /// This and the namespace need no read: a file's id comes from a search, whose answer covers both.
@@ -94,18 +107,18 @@ impl<'p> Linker<'p> {
     }
 
     pub fn files_with(&mut self, key: Key) -> Files {
-        self.log.add(Read::FilesWith(key));
+        self.log.add(Question::FilesWith(key));
         self.program.index.files_with(key).collect()
     }
 
     pub fn files_with_both(&mut self, one: Key, other: Key) -> Files {
-        self.log.add(Read::FilesWithBoth(one, other));
+        self.log.add(Question::FilesWithBoth(one, other));
         self.program.index.files_with_both(one, other).collect()
     }
 
     /// The files with `key`. If they are many, only those that also mention one of `companions`.
     pub fn files_near(&mut self, key: Key, companions: impl FnOnce(&mut Self) -> Vec<Key>) -> Files {
-        self.log.add(Read::IsCommon(key));
+        self.log.add(Question::IsCommon(key));
         if !self.program.is_common(key) {
             return self.files_with(key);
         }
@@ -118,7 +131,7 @@ impl<'p> Linker<'p> {
 
     /// The source file at a root-relative path.
     pub fn file_at(&mut self, path: &str) -> Option<FileId> {
-        self.log.add(Read::FilesWith(Role::Path.key(path)));
+        self.log.add(Question::FilesWith(Role::Path.key(path)));
         self.program.find(path)
     }
 
@@ -135,12 +148,12 @@ impl<'p> Linker<'p> {
 
     /// A manifest's text.
     pub fn text(&mut self, file: FileId) -> &'p str {
-        self.log.add(Read::File(file));
+        self.note(file, Aspect::Text.of(0));
         self.program.load_text(self.storage, file)
     }
 
     pub fn json(&mut self, file: FileId) -> Option<&'p Json> {
-        self.log.add(Read::File(file));
+        self.note(file, Aspect::Text.of(0));
         self.program.load_json(self.storage, file)
     }
 
@@ -191,31 +204,14 @@ impl<'p> Linker<'p> {
     pub fn definitions(&mut self, name: Ustr, accepts: impl Fn(&Self, FileId) -> bool) -> Targets {
         let mut files = self.files_with(Role::Definition.key(&name));
         files.retain(|file| accepts(self, *file));
-        super::union(files, |file| self.top_level(file, name))
+        super::union(files, |file| self.bound_to(file, name))
     }
 
     pub fn definitions_in(&mut self, namespace: &str, name: Ustr) -> Targets {
         self.definitions(name, |linker, file| linker.namespace(file) == Some(namespace))
     }
 
-    pub(super) fn top_level(&mut self, file: FileId, name: Ustr) -> Targets {
-        self.file(file).top_level(name).map(|variable| assigned(file, variable)).unwrap_or_default()
+    pub(super) fn bound_to(&mut self, file: FileId, name: Ustr) -> Targets {
+        self.top_level(file, name).map(|variable| self.assigned(file, variable)).unwrap_or_default()
     }
-
-    /// The sites in `file` for which `matches` holds, within the functions that have `key`.
-    pub fn sites_with(&mut self, file: FileId, key: Key, matches: impl Fn(&File, &Op) -> bool) -> Vec<Site> {
-        let facts = self.file(file);
-        let mut sites = Vec::new();
-        for function in self.functions_with(file, key) {
-            let values = self.body(function).values().filter(|(_, op)| matches(facts, op));
-            sites.extend(values.map(|(value, _)| function.at(value)));
-        }
-        sites
-    }
-}
-
-pub(super) fn assigned(file: FileId, variable: &Variable) -> Targets {
-    let sites =
-        variable.assignments.iter().map(|it| FunctionRef { file, function: it.function }.at(it.value));
-    sites.map(Target::Def).collect()
 }

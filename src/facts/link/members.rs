@@ -4,7 +4,7 @@ use ustr::Ustr;
 
 use super::{Effort, FunctionRef, Linker, Site, Target, Targets, merge, union};
 use crate::facts::file::Role;
-use crate::facts::ir::{CONSTRUCTOR, Entry, FileId, FunctionId, Op};
+use crate::facts::ir::{CONSTRUCTOR, Entry, FileId, Op};
 
 /// A method is called through a receiver of unknown type only if at most so many have its name.
 const MAX_NAMESAKES: usize = 3;
@@ -46,7 +46,7 @@ impl Linker<'_> {
                 break;
             }
         }
-        if may_be_subclass && name != CONSTRUCTOR && matches!(self.op(class), Op::Class(_)) {
+        if may_be_subclass && name != CONSTRUCTOR && self.class_at(class).is_some() {
             merge(&mut found, self.methods(name, Some(class)));
             // An interface that nothing declares to implement is implemented by shape.
             if self.program.front_end.implements_by_shape() && self.are_only_declared(&found) {
@@ -76,7 +76,7 @@ impl Linker<'_> {
     fn module_member(&mut self, module: Target, name: Ustr) -> Targets {
         let mut found = Targets::new();
         if let Target::Module(file) = module {
-            found = self.top_level(file, name);
+            found = self.bound_to(file, name);
             if found.is_empty() {
                 found = self.through_wildcards(file, name);
                 found.retain(|target| target.api().is_none());
@@ -88,7 +88,7 @@ impl Linker<'_> {
     }
 
     fn through_wildcards(&mut self, file: FileId, name: Ustr) -> Targets {
-        let modules = union(&self.file(file).wildcards, |module| self.import(file, *module));
+        let modules = union(self.wildcards(file), |module| self.import(file, *module));
         self.members_of(&modules, name)
     }
 
@@ -112,14 +112,10 @@ impl Linker<'_> {
     }
 
     pub fn declared_members(&mut self, owner: Site, name: Ustr) -> Targets {
+        if let Some(members) = self.listed_members(owner, name) {
+            return members;
+        }
         match self.op(owner) {
-            Op::Class(class) => {
-                let members = self.file(owner.function.file).class(*class).members.iter();
-                members
-                    .filter(|member| member.0 == name)
-                    .map(|member| Target::Def(owner.with(member.1)))
-                    .collect()
-            }
             Op::Object(entries) => union(entries, |entry| match *entry {
                 Entry::Field(field, value) if field == name => {
                     Targets::from_slice(&[Target::Def(owner.with(value))])
@@ -147,9 +143,8 @@ impl Linker<'_> {
     }
 
     pub(super) fn bases(&mut self, class: Site) -> Targets {
-        let Op::Class(id) = self.op(class) else { return Targets::new() };
-        let bases = &self.file(class.function.file).class(*id).bases;
-        let mut found = union(bases, |base| self.resolve(class.with(*base), Effort::LOCAL));
+        let mut found =
+            union(self.written_bases(class), |base| self.resolve(class.with(*base), Effort::LOCAL));
         found.retain(|base| !matches!(base, Target::Def(site) if self.function_at(*site).is_some_and(|it| self.signature(it).receiver().is_none())));
         found
     }
@@ -157,7 +152,7 @@ impl Linker<'_> {
     /// A class, then its ancestors in the project, then those in libraries.
     pub fn lineage(&mut self, class: Site) -> Targets {
         let own = Targets::from_slice(&[Target::Def(class)]);
-        if !matches!(self.op(class), Op::Class(_)) {
+        if self.class_at(class).is_none() {
             return own;
         }
         self.memoised(&self.program.memos.lineages, class, 1, |linker| {
@@ -190,13 +185,8 @@ impl Linker<'_> {
                 |linker: &mut Self| ancestor.map(|class| linker.names_of(class)).unwrap_or_default();
             let mut found = Targets::new();
             for file in linker.files_near(Role::Method.key(&name), companions) {
-                for (id, method) in linker.file(file).functions.iter().enumerate() {
-                    let at = FunctionRef { file, function: FunctionId::at(id) };
-                    if method.name == name
-                        && method.owner.is_some()
-                        && !method.is_abstract
-                        && ancestor.is_none_or(|class| linker.descends(at, class))
-                    {
+                for at in linker.methods_in(file, name) {
+                    if ancestor.is_none_or(|class| linker.descends(at, class)) {
                         merge(&mut found, [Target::Def(linker.definition_of(at))]);
                     }
                 }

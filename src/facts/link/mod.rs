@@ -9,6 +9,7 @@ mod memo;
 mod overloads;
 mod resolve;
 mod uses;
+mod values;
 
 use std::sync::Arc;
 
@@ -23,6 +24,7 @@ use super::reads::Log;
 pub use self::calls::{Callees, Passing};
 pub use self::resolve::{Effort, UNKNOWN, is_unknown};
 pub use self::uses::Uses;
+pub use self::values::Usage;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FunctionRef {

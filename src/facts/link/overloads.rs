@@ -21,9 +21,9 @@ impl<'p> Linker<'p> {
             found.iter().filter_map(|it| it.site()).count() > 1 && self.is_statically_typed();
         let Some(call) = may_be_overloaded.then(|| self.call_of(callee)).flatten() else { return };
         let mut methods = found.iter().filter_map(|it| self.function_at(it.site()?)).collect_vec();
-        methods.retain(|method| self.function(*method).explicit_params().count() == call.args.len());
+        methods.retain(|method| self.signature(*method).explicit_params().count() == call.args.len());
         let classes =
-            methods.into_iter().into_group_map_by(|method| (method.file, self.function(*method).owner));
+            methods.into_iter().into_group_map_by(|method| (method.file, self.signature(*method).owner));
         for (_, rivals) in classes.into_iter().filter(|(_, rivals)| rivals.len() > 1).sorted() {
             let fits = rivals.iter().map(|rival| self.exact_arguments(callee, call, *rival)).collect_vec();
             for (loser, _) in rivals.iter().zip(&fits).filter(|(_, fit)| fits.iter().any(|other| other > fit))
@@ -36,12 +36,11 @@ impl<'p> Linker<'p> {
 
     /// How many of the call's arguments are of the very types that `method` declares.
     fn exact_arguments(&mut self, callee: Site, call: &Call, method: FunctionRef) -> usize {
-        let function = self.function(method);
+        let function = self.signature(method);
         let arguments = function.explicit_params().zip(call.values());
         arguments
             .filter(|(param, argument)| {
-                let declared =
-                    union(function.body().hints_of(param.value), |it| self.instances_of(method.at(it)));
+                let declared = union(self.hints(method.at(param.value)), |it| self.instances_of(it));
                 let is_declared = |given: &Target| {
                     declared.iter().any(|it| it == given || it.site().is_some() && it.site() == given.site())
                 };
@@ -51,8 +50,6 @@ impl<'p> Linker<'p> {
     }
 
     fn call_of(&mut self, callee: Site) -> Option<&'p Call> {
-        let function = self.function(callee.function);
-        let users = function.shape().users(callee.value);
-        users.filter_map(|user| function.body().op(user).as_call()).find(|call| call.callee == callee.value)
+        self.usage(callee).users().filter_map(|user| self.call(user)).find(|call| call.callee == callee.value)
     }
 }

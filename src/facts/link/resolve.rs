@@ -2,11 +2,10 @@
 
 use ustr::{Ustr, ustr};
 
-use super::files::assigned;
 use super::{FunctionRef, Linker, Site, Target, Targets, merge, union};
 use crate::facts::file::ParamKind;
-use crate::facts::ir::{CONSTRUCTOR, Call, Const, Entry, FileId, Op, Operator, Value};
-use crate::facts::{last_name, name_of};
+use crate::facts::ir::{CONSTRUCTOR, Call, Const, Entry, FileId, Op, Operator, Value, forward_operands};
+use crate::facts::last_name;
 
 /// The first name of an API whose origin the linker could not find. A parameter `req` is then `?.req`.
 pub const UNKNOWN: &str = "?";
@@ -29,10 +28,11 @@ pub fn is_unknown(target: &Target) -> bool {
 
 impl Linker<'_> {
     pub fn resolve(&mut self, site: Site, effort: Effort) -> Targets {
-        let body = self.body(site.function);
-        let (op, mut hints) = (body.op(site.value), body.hints_of(site.value).peekable());
+        if self.definition_at(site).is_some() {
+            return Targets::from_slice(&[Target::Def(site)]);
+        }
+        let (op, mut hints) = (self.op(site), self.hints(site).peekable());
         let is_hop = match op {
-            Op::Function(_) | Op::Class(_) => return Targets::from_slice(&[Target::Def(site)]),
             Op::Const(_) | Op::Concat(_) | Op::Object(_) if hints.peek().is_none() => {
                 return self.evaluate(site, op, effort);
             }
@@ -48,7 +48,7 @@ impl Linker<'_> {
             }
         }
         self.memoised(&self.program.memos.values, (site, effort), is_hop.into(), |linker| {
-            let mut found = union(hints, |hint| linker.instances_of(site.with(hint)));
+            let mut found = union(hints, |hint| linker.instances_of(hint));
             let is_declared = !found.is_empty() && linker.is_statically_typed();
             if op.as_call().is_some_and(|call| call.constructs) {
                 // The class that is built says more than the one that is declared.
@@ -99,7 +99,7 @@ impl Linker<'_> {
                 let found = self.binding(site);
                 let mut found = self.settle(found, effort);
                 self.choose_overloads(site, &mut found);
-                match name_of(self.file(site.function.file), op) {
+                match self.name_at(site) {
                     Some(name) if found.is_empty() => self.api_member(ustr(UNKNOWN), ustr(name)),
                     _ => found,
                 }
@@ -123,7 +123,7 @@ impl Linker<'_> {
             }
             Op::Call(call) => self.result(site, call, effort),
             Op::Phi(operands) => {
-                let operands = self.body(site.function).forward_operands(site.value, operands);
+                let operands = forward_operands(self.blocks(site.function), self.home(site), operands);
                 union(operands, |operand| self.resolve(site.with(operand), effort))
             }
             Op::Binary(Operator::Or, left, right) => {
@@ -138,7 +138,7 @@ impl Linker<'_> {
     pub fn binding(&mut self, site: Site) -> Targets {
         let file = site.function.file;
         match self.op(site) {
-            Op::Captured(variable) => assigned(file, self.file(file).variable(*variable)),
+            Op::Captured(variable) => self.assigned(file, *variable),
             Op::Global(name) => {
                 self.memoised(&self.program.memos.imports, (file, *name, false), 1, |linker| {
                     linker.program.front_end.global(linker, file, *name)
@@ -233,18 +233,14 @@ impl Linker<'_> {
             _ => return Targets::new(),
         };
         self.memoised(&self.program.memos.members, (collection, ustr("[]")), 1, |linker| {
-            let body = linker.body(site.function);
-            let stored =
-                linker.function(site.function).shape().users(site.value).filter_map(|user| {
-                    match body.op(user) {
-                        Op::SetIndex(object, _, value) | Op::SetAttr(object, _, value)
-                            if *object == site.value =>
-                        {
-                            Some(*value)
-                        }
-                        _ => None,
-                    }
-                });
+            let usage = linker.usage(site);
+            let stored = |user| match linker.op(user) {
+                Op::SetIndex(object, _, value) | Op::SetAttr(object, _, value) if *object == site.value => {
+                    Some(*value)
+                }
+                _ => None,
+            };
+            let stored: Vec<_> = usage.users().filter_map(stored).collect();
             union(values.into_iter().chain(stored).take(64), |value| {
                 linker.resolve(site.with(value), Effort::LOCAL)
             })
@@ -289,12 +285,12 @@ impl Linker<'_> {
     fn returned(&mut self, at: FunctionRef) -> Targets {
         let question = (Target::Def(self.definition_of(at)), ustr("()"));
         self.memoised(&self.program.memos.members, question, 1, |linker| {
-            let function = linker.function(at);
-            let declared = function.result.map(|hint| linker.instances_of(at.at(hint))).unwrap_or_default();
+            let declared =
+                linker.signature(at).result.map(|hint| linker.instances_of(at.at(hint))).unwrap_or_default();
             if !declared.is_empty() {
                 return declared;
             }
-            let results = function.body().ops.iter().filter_map(|op| match op {
+            let results = linker.body(at).ops.iter().filter_map(|op| match op {
                 Op::Return(value) => Some(at.at(*value)),
                 _ => None,
             });
@@ -315,13 +311,12 @@ impl Linker<'_> {
 
     /// The receivers of the innermost method around, or at, a function.
     pub fn owners_around(&mut self, at: FunctionRef) -> Targets {
-        let file = self.file(at.file);
-        let method = file.enclosing(at.function).find(|function| file.function(*function).owner.is_some());
-        method.map(|method| self.receivers(at.sibling(method))).unwrap_or_default()
+        let method = self.enclosing(at).into_iter().find(|at| self.signature(*at).owner.is_some());
+        method.map(|method| self.receivers(method)).unwrap_or_default()
     }
 
     fn parameter(&mut self, at: FunctionRef, index: usize, effort: Effort) -> Targets {
-        let function = self.function(at);
+        let function = self.signature(at);
         let param = function.params[index];
         if param.kind == ParamKind::Receiver {
             return self.receivers(at);
@@ -367,7 +362,7 @@ impl Linker<'_> {
     /// The APIs that call a function back: its decorators, the library methods that it overrides, and those that
     /// it is handed to, where it is written or, if `anywhere`, wherever its value goes.
     pub fn registrars(&mut self, at: FunctionRef, anywhere: bool) -> Vec<Ustr> {
-        let (function, definition) = (self.function(at), self.definition_of(at));
+        let (function, definition) = (self.signature(at), self.definition_of(at));
         let mut found = union(&function.annotations, |annotation| {
             self.resolve(definition.with(*annotation), Effort::LOCAL)
         });
@@ -387,8 +382,7 @@ impl Linker<'_> {
         let (handed, effort): (Vec<Site>, _) = if anywhere {
             (self.uses(definition).handed.clone(), Effort(1))
         } else {
-            let users = self.function(definition.function).shape().users(definition.value);
-            (users.map(|user| definition.with(user)).collect(), Effort::LOCAL)
+            (self.usage(definition).users().collect(), Effort::LOCAL)
         };
         for site in handed {
             let Some(call) = self.call(site).filter(|call| site.with(call.callee) != definition) else {

@@ -71,19 +71,9 @@ impl Linker<'_> {
         names.into_iter().map(|name| Role::Mention.key(name)).collect()
     }
 
-    /// The name of the function or class that a site creates.
-    pub fn definition_name(&mut self, site: Site) -> Ustr {
-        let file = self.file(site.function.file);
-        match self.op(site) {
-            Op::Class(class) => file.class(*class).name,
-            Op::Function(function) => file.function(*function).name,
-            _ => Ustr::default(),
-        }
-    }
-
     /// The reads of a shared variable.
     pub fn readers(&mut self, file: FileId, variable: VariableId) -> Vec<Site> {
-        let key = Role::Mention.key(&self.file(file).variable(variable).name);
+        let key = Role::Mention.key(&self.names(file).variable(variable).name);
         self.sites_with(file, key, |_, op| *op == Op::Captured(variable))
     }
 }
@@ -112,21 +102,16 @@ impl Search<'_, '_> {
     }
 
     fn as_member(&mut self) {
-        let Site { function, value } = self.definition;
-        let classes =
-            self.linker.file(function.file).classes.iter().filter(|class| class.parent == function.function);
-        for class in classes {
-            for (name, _) in class.members.iter().filter(|member| member.1 == value) {
-                self.uses.containers.push(function.at(class.created));
-                self.by_name(name.as_str());
-                if *name == CONSTRUCTOR {
-                    self.constructions(function.at(class.created), 2);
-                }
+        for (class, name) in self.linker.usage(self.definition).memberships() {
+            self.uses.containers.push(class);
+            self.by_name(name.as_str());
+            if name == CONSTRUCTOR {
+                self.constructions(class, 2);
             }
         }
         // A method that is written outside its class.
         if let Some(method) =
-            self.linker.function_at(self.definition).map(|method| self.linker.function(method))
+            self.linker.function_at(self.definition).map(|method| self.linker.signature(method))
             && method.owner.is_some()
         {
             self.by_name(method.name.as_str());
@@ -198,10 +183,9 @@ impl Search<'_, '_> {
                 };
                 for import in self.linker.sites_with(importer, key, is_import) {
                     self.hold_if_it_is(import);
-                    for user in self.linker.function(import.function).shape().users(import.value) {
-                        if matches!(self.linker.op(import.with(user)), Op::Attr(_, name) if *name == "default")
-                        {
-                            self.hold_if_it_is(import.with(user));
+                    for user in self.linker.usage(import).users() {
+                        if matches!(self.linker.op(user), Op::Attr(_, name) if *name == "default") {
+                            self.hold_if_it_is(user);
                         }
                     }
                 }
@@ -218,34 +202,27 @@ impl Search<'_, '_> {
             Holder::Within(site) => (site, Holder::Within),
         };
         let is_itself = holder == Holder::Itself(site);
-        let (file, function) = (self.linker.file(site.function.file), self.linker.function(site.function));
-        for variable in function.body().variables_of(site.value) {
-            self.linker
-                .readers(site.function.file, variable)
-                .into_iter()
-                .for_each(|reader| self.hold(wrap(reader)));
-            let variable = file.variable(variable);
+        let (file, usage) = (site.function.file, self.linker.usage(site));
+        for variable in usage.variables() {
+            self.linker.readers(file, variable).into_iter().for_each(|reader| self.hold(wrap(reader)));
+            let (name, is_top_level) = self.linker.variable_name(file, variable);
             if is_itself
-                && variable.is_top_level
-                && (file.exports.is_empty() || self.linker.namespace(site.function.file).is_some())
+                && is_top_level
+                && (self.linker.namespace(file).is_some() || self.linker.exports(file).is_empty())
             {
-                self.by_name(variable.name.as_str());
+                self.by_name(name.as_str());
             }
         }
         if is_itself {
-            if file.exports.contains(&(site.function.function, site.value)) {
-                self.uses.exported_by.push(site.function.file);
-                self.by_module(site.function.file);
+            if usage.is_exported() {
+                self.uses.exported_by.push(file);
+                self.by_module(file);
             }
-            let heirs = file
-                .classes
-                .iter()
-                .filter(|class| class.parent == site.function.function && class.bases.contains(&site.value));
-            self.uses.containers.extend(heirs.map(|class| site.with(class.created)));
+            self.uses.containers.extend(usage.heirs());
         }
-        let is_held = |value| function.shape().same(value, site.value);
-        for user in function.shape().users(site.value).map(|user| site.with(user)) {
-            match function.body().op(user.value) {
+        let is_held = |value| usage.is(value);
+        for user in usage.users() {
+            match self.linker.op(user) {
                 Op::Phi(_) | Op::Binary(Operator::Or | Operator::And, ..) => self.hold(wrap(user)),
                 Op::Index(collection, _) | Op::Element(collection) if !is_itself && is_held(*collection) => {
                     self.hold(Holder::Itself(user))
@@ -295,7 +272,7 @@ impl Search<'_, '_> {
     fn passed(&mut self, site: Site, call: &Call, is_held: impl Fn(Value) -> bool) {
         let callees = self.linker.afresh(|linker| linker.callees(site));
         for callee in &callees.functions {
-            for (index, param) in self.linker.function(*callee).params.iter().enumerate() {
+            for (index, param) in self.linker.signature(*callee).params.iter().enumerate() {
                 let passed = self.linker.passed_to(site, *callee, index);
                 if passed.iter().any(|(value, how)| is_held(*value) && *how == Passing::Whole) {
                     self.hold(Holder::Itself(callee.at(param.value)));

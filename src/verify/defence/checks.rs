@@ -190,7 +190,7 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
         let mut closures = SmallVec::new();
         for variable in self.body.variables_of(subject).chain(captured) {
             for reader in self.solver.linker.readers(here.file, variable) {
-                let closure = self.solver.linker.function(reader.function);
+                let closure = self.solver.linker.signature(reader.function);
                 closures.extend(
                     (closure.parent == here.function && reader.function != here)
                         .then_some((closure.created, reader)),

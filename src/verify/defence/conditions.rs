@@ -329,7 +329,7 @@ impl Checker<'_, '_, '_> {
         }
         let validators = invocation.callees.functions.iter().take(4).map(|callee| {
             let mut proof = Proof::NONE;
-            for (index, param) in self.solver.linker.function(*callee).params.iter().enumerate() {
+            for (index, param) in self.solver.linker.signature(*callee).params.iter().enumerate() {
                 for (value, passing) in self.solver.linker.passed_to(site, *callee, index) {
                     if self.is_derived(value) && matches!(passing, Passing::Whole | Passing::AsItem(_)) {
                         let proved =

@@ -2,7 +2,7 @@
 
 use super::checks::Checker;
 use super::proof::{Known, Proof};
-use crate::facts::ir::{Body, Const, Op, Operator, Value};
+use crate::facts::ir::{Body, Const, Op, Operator, Value, forward_operands};
 use crate::facts::link::Site;
 use crate::finding::Family;
 use crate::rules::{Applied, Meaning, Says};
@@ -27,7 +27,9 @@ impl Checker<'_, '_, '_> {
             let op = self.body.op(value);
             let operands = match op {
                 Op::Call(call) => call.receiver.into_iter().chain(call.values()).collect(),
-                Op::Phi(operands) => self.body.forward_operands(value, operands).collect(),
+                Op::Phi(operands) => {
+                    forward_operands(&self.body.blocks, self.body.home(value), operands).collect()
+                }
                 _ => op.operands(),
             };
             let Some(source) = operands.iter().copied().find(|operand| self.is_derived(*operand)) else {

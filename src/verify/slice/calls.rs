@@ -144,9 +144,8 @@ impl<'p> Slicer<'_, '_, 'p> {
     }
 
     fn unknown_call(&mut self, cursor: Cursor, call: &Call) {
-        let body = self.solver.linker.body(cursor.site.function);
         for value in call.values() {
-            if matches!(body.op(value), Op::Function(_)) {
+            if self.solver.linker.function_at(cursor.site.with(value)).is_some() {
                 self.callback_results(cursor, Some(value), Path::WHOLE);
             } else {
                 self.follow(cursor, value, Path::WHOLE, Via::Copy);
@@ -223,7 +222,7 @@ impl<'p> Slicer<'_, '_, 'p> {
             }
             Store | Append | Merge | Fill | Overwrite => {
                 // The result is the target, as it is after the call.
-                let at = self.solver.linker.body(cursor.site.function).after(cursor.site.value);
+                let at = self.solver.linker.after(cursor.site);
                 let target =
                     applied.value(0).map(|target| Cursor { site: cursor.site.with(target), at, ..cursor });
                 target.into_iter().for_each(|target| self.link(target, Via::Copy));

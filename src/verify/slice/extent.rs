@@ -89,7 +89,7 @@ impl Solver<'_, '_> {
         let is_rest = |last: &Param| last.kind == ParamKind::Rest && last.value == site.value;
         site == param
             || site.function == param.function
-                && self.linker.function(site.function).params.last().is_some_and(is_rest)
+                && self.linker.signature(site.function).params.last().is_some_and(is_rest)
     }
 
     /// `forwarded` is a wrapper's parameter, whose callers are candidates of their own.

@@ -14,7 +14,7 @@ impl Slicer<'_, '_, '_> {
     /// Follows what constructors write to the object that the call at the cursor makes.
     pub(super) fn constructed(&mut self, cursor: Cursor, constructors: &[FunctionRef]) {
         for constructor in constructors {
-            let Some(this) = self.solver.linker.function(*constructor).receiver() else { continue };
+            let Some(this) = self.solver.linker.signature(*constructor).receiver() else { continue };
             let (object, calls_left) = (constructor.at(this.value), CALL_DEPTH + 1);
             let sought =
                 Sought { object, path: cursor.path, stack: cursor.stack, is_certain: true, calls_left };
@@ -66,8 +66,9 @@ impl Slicer<'_, '_, '_> {
 
     /// A field that is declared with no value and no annotation says nothing.
     fn jump_unless_blank(&mut self, value: Site, path: Path) {
-        let body = self.solver.linker.body(value.function);
-        if *body.op(value.value) != Op::Const(Const::Null) || body.hints_of(value.value).nth(1).is_some() {
+        if *self.solver.linker.op(value) != Op::Const(Const::Null)
+            || self.solver.linker.hints(value).nth(1).is_some()
+        {
             self.jump(value, path);
         }
     }
@@ -103,10 +104,9 @@ impl Slicer<'_, '_, '_> {
         for (file, role) in itertools::iproduct!(files, [Role::Store, Role::Mention]) {
             for site in self.solver.linker.sites_with(*file, role.key(&name), |_, op| object_of(op).is_some())
             {
-                let function = self.solver.linker.function(site.function);
+                let linker = &mut self.solver.linker;
                 objects.extend(
-                    object_of(function.body().op(site.value))
-                        .map(|object| site.with(function.shape().canonical(object))),
+                    object_of(linker.op(site)).map(|object| linker.usage(site.with(object)).canonical()),
                 );
             }
         }

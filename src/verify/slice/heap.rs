@@ -63,10 +63,13 @@ impl Slicer<'_, '_, '_> {
     /// Follows the writes that the cursor can see. False if they hide what the object was made with.
     pub(super) fn follow_writes(&mut self, cursor: Cursor) -> bool {
         let Cursor { site, path, stack, at, .. } = cursor;
-        let function = self.solver.linker.function(site.function);
-        let is_this = function.receiver().is_some_and(|this| this.value == site.value);
-        let is_immutable =
-            matches!(function.body().op(site.value), Op::Concat(_) | Op::Not(_) | Op::Import(_));
+        let is_this = self
+            .solver
+            .linker
+            .signature(site.function)
+            .receiver()
+            .is_some_and(|this| this.value == site.value);
+        let is_immutable = matches!(self.solver.linker.op(site), Op::Concat(_) | Op::Not(_) | Op::Import(_));
         if path.is_whole() && (is_this || is_immutable) {
             return true;
         }
@@ -95,7 +98,7 @@ impl Slicer<'_, '_, '_> {
     /// A value, then one read in each closure that shares a variable holding it.
     pub(super) fn with_readers(&mut self, site: Site) -> SmallVec<[Site; 1]> {
         let mut sites = SmallVec::from_slice(&[site]);
-        for variable in self.solver.linker.body(site.function).variables_of(site.value) {
+        for variable in self.solver.linker.usage(site).variables() {
             let mut readers = self.solver.linker.readers(site.function.file, variable);
             readers.dedup_by_key(|reader| reader.function);
             sites.extend(readers);
@@ -146,14 +149,15 @@ impl Slicer<'_, '_, '_> {
             exit: Point::ANYWHERE,
             stack: sought.stack,
         });
-        let (body, live) = (self.solver.linker.body(sought.object.function), self.solver.liveness(context));
+        let (blocks, live) =
+            (self.solver.linker.blocks(sought.object.function), self.solver.liveness(context));
         let mut writes = found.writes;
-        writes.retain(|write| live.runs(body.home(write.by.value)));
+        writes.retain(|write| live.runs(self.solver.linker.home(write.by)));
         writes.sort_by_key(|write| write.by);
         let (mut seen, mut is_open) = (FxHashSet::default(), false);
         for point in points {
-            let effects = writes.iter().map(|write| (body.after(write.by.value), write));
-            let (visible, reaches_entry) = visible(body, *point, effects, |write| write.replaces);
+            let effects = writes.iter().map(|write| (self.solver.linker.after(write.by), write));
+            let (visible, reaches_entry) = visible(blocks, *point, effects, |write| write.replaces);
             seen.extend(visible.iter().map(|write| write.by));
             is_open |= reaches_entry;
         }
@@ -209,17 +213,16 @@ impl Slicer<'_, '_, '_> {
 
     fn find_writes(&mut self, sought: Sought, found: &mut Found) {
         let Sought { object, path, .. } = sought;
-        let function = self.solver.linker.function(object.function);
-        let (body, shape) = (function.body(), function.shape());
-        if found.visited.len() > 48 || !found.visited.insert((shape.canonical(object.value), path)) {
+        let usage = self.solver.linker.usage(object);
+        if found.visited.len() > 48 || !found.visited.insert((usage.canonical().value, path)) {
             return;
         }
-        let is_object = |value: &Value| shape.same(*value, object.value);
-        for (user, seen) in shape.users(object.value).map(|user| object.with(user)).zip(1..) {
+        let is_object = |value: &Value| usage.is(*value);
+        for (user, seen) in usage.users().zip(1..) {
             if seen % USES_PER_STEP == 0 && !self.spend() {
                 return;
             }
-            match body.op(user.value) {
+            match self.solver.linker.op(user) {
                 Op::SetAttr(target, name, value) if is_object(target) => {
                     found.writes.extend(self.store(sought, user, Step::field(*name), None, *value))
                 }
@@ -233,7 +236,7 @@ impl Slicer<'_, '_, '_> {
                     self.find_writes_below(sought, user, step, found);
                 }
                 Op::Phi(_) | Op::Binary(Operator::Or, ..)
-                    if !matches!(body.op(object.value), Op::Const(_)) =>
+                    if !matches!(self.solver.linker.op(object), Op::Const(_)) =>
                 {
                     self.find_writes(Sought { object: user, is_certain: false, ..sought }, found);
                 }
@@ -289,8 +292,8 @@ impl Slicer<'_, '_, '_> {
     }
 
     fn find_writes_by_call(&mut self, sought: Sought, site: Site, call: &Call, found: &mut Found) {
-        let shape = self.solver.linker.function(site.function).shape();
-        let is_object = |value: Value| shape.same(value, sought.object.value);
+        let usage = self.solver.linker.usage(sought.object);
+        let is_object = |value: Value| usage.is(value);
         let by_reference = call.args.iter().any(|arg| arg.kind == ArgKind::Reference && is_object(arg.value));
         let topics = self.solver.topics(site.with(call.callee));
         let may_enter = sought.calls_left > 0
@@ -334,7 +337,7 @@ impl Slicer<'_, '_, '_> {
             {
                 continue;
             }
-            for (index, param) in self.solver.linker.function(*callee).params.iter().enumerate() {
+            for (index, param) in self.solver.linker.signature(*callee).params.iter().enumerate() {
                 let passed = self.solver.linker.passed_to(site, *callee, index);
                 if passed.iter().any(|(value, passing)| *passing == Passing::Whole && is_object(*value)) {
                     let inner = Sought {

@@ -27,7 +27,7 @@ impl<'p> Slicer<'_, '_, 'p> {
             }
             Op::Global(_) | Op::Import(_) => self.solver.facts_of(site, Effort::LOCAL),
             // A field that a framework fills is known by its annotation.
-            Op::Const(_) if self.solver.linker.body(site.function).hints_of(site.value).next().is_some() => {
+            Op::Const(_) if self.solver.linker.hints(site).next().is_some() => {
                 self.solver.facts_of(site, Effort::LOCAL)
             }
             _ => Default::default(),
@@ -80,7 +80,7 @@ impl<'p> Slicer<'_, '_, 'p> {
     fn is_settled_by_route(&mut self, site: Site, source: &Source) -> bool {
         match self.solver.linker.op(site) {
             Op::Param(index) if !source.typed_by.is_empty() => {
-                let name = self.solver.linker.function(site.function).params[*index as usize].name;
+                let name = self.solver.linker.signature(site.function).params[*index as usize].name;
                 let is_typed = |route: &&str| {
                     source.typed_by.iter().any(|marker| route.contains(&marker.replace("NAME", &name)))
                 };
@@ -100,7 +100,7 @@ impl<'p> Slicer<'_, '_, 'p> {
     /// The literal first arguments of a function's decorators, and of the calls that it is handed to.
     fn routes(&mut self, at: FunctionRef) -> Vec<&'p str> {
         let linker = &mut self.solver.linker;
-        let (function, definition) = (linker.function(at), linker.definition_of(at));
+        let (function, definition) = (linker.signature(at), linker.definition_of(at));
         let decorators = function.annotations.iter().map(|annotation| definition.with(*annotation));
         let registrations: Vec<_> =
             decorators.chain(linker.uses(definition).handed.iter().copied()).collect();

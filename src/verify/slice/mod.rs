@@ -156,7 +156,7 @@ impl Solver<'_, '_> {
 
     /// A value as the operation `user` takes it, where a flow leaves their function.
     fn used_by(&mut self, user: Site, value: Value, path: Path, stack: Stack) -> Cursor {
-        let at = self.linker.body(user.function).before(user.value);
+        let at = self.linker.before(user);
         Cursor { site: user.with(value), path, at, exit: at, stack }
     }
 }
@@ -180,7 +180,7 @@ impl Slicer<'_, '_, '_> {
 
     /// An operand of the operation at `from`.
     fn operand(&mut self, from: Cursor, value: Value, path: Path) -> Cursor {
-        let at = self.solver.linker.body(from.site.function).before(from.site.value);
+        let at = self.solver.linker.before(from.site);
         Cursor { site: from.site.with(value), path, at, ..from }
     }
 
@@ -199,7 +199,7 @@ impl Slicer<'_, '_, '_> {
 
     /// Goes to a value that is defined far away, and may have been written at any time since.
     fn jump(&mut self, site: Site, path: Path) {
-        let exit = self.solver.linker.body(site.function).after(site.value);
+        let exit = self.solver.linker.after(site);
         self.link(Cursor { site, path, at: Point::ANYWHERE, exit, stack: Stack::EMPTY }, Via::Copy);
     }
 

@@ -15,7 +15,7 @@ use crate::verify::constants::Context;
 
 impl Slicer<'_, '_, '_> {
     pub(super) fn parameter(&mut self, cursor: Cursor, index: usize) {
-        let (at, function) = (cursor.site.function, self.solver.linker.function(cursor.site.function));
+        let (at, function) = (cursor.site.function, self.solver.linker.signature(cursor.site.function));
         let is_receiver = function.params[index].kind == ParamKind::Receiver;
         let position = index.saturating_sub(function.receiver().iter().count());
         match self.stacks.frame_of(cursor.stack, at) {
@@ -39,7 +39,7 @@ impl Slicer<'_, '_, '_> {
     /// A property is lowered as a call of its very definition, which stands for a read on any instance.
     fn is_property(&mut self, call: Site, function: FunctionRef) -> bool {
         let linker = &mut self.solver.linker;
-        linker.function(function).owner.is_some()
+        linker.signature(function).owner.is_some()
             && linker.call(call).is_some_and(|it| call.with(it.callee) == linker.definition_of(function))
     }
 
@@ -77,10 +77,9 @@ impl Slicer<'_, '_, '_> {
 
     /// A callback that is written in a call of a helper runs under that call, and under no other of the helper's.
     fn under_its_helper(&mut self, callback: Site, stack: Stack) -> Stack {
-        let function = self.solver.linker.function(callback.function);
-        let is_named = function.body().variables_of(callback.value).next().is_some();
-        let user = function.shape().users(callback.value).exactly_one().ok().filter(|_| !is_named);
-        let Some(call) = user.map(|user| callback.with(user)) else { return stack };
+        let usage = self.solver.linker.usage(callback);
+        let is_named = usage.variables().next().is_some();
+        let Some(call) = usage.users().exactly_one().ok().filter(|_| !is_named) else { return stack };
         let mut helpers = self.solver.linker.callees(call).functions;
         helpers.retain(|helper| {
             *helper != callback.function && self.solver.linker.definition_of(*helper) != callback
@@ -90,7 +89,7 @@ impl Slicer<'_, '_, '_> {
 
     /// Follows a caller's argument, unless the call is dead, or its other arguments turn the flow aside.
     fn if_it_runs(&mut self, cursor: Cursor, index: usize, call: Site) {
-        let home = self.solver.linker.body(call.function).home(call.value);
+        let home = self.solver.linker.home(call);
         let under_call = Context { function: cursor.site.function, call: Some(call) };
         if self.spend()
             && self.solver.liveness(call.function.into()).runs(home)
@@ -104,7 +103,7 @@ impl Slicer<'_, '_, '_> {
         let (at, path) = (cursor.site.function, cursor.path);
         let passed = self.solver.linker.passed_to(call, at, index);
         if passed.is_empty() {
-            match self.solver.linker.function(at).params[index].default {
+            match self.solver.linker.signature(at).params[index].default {
                 Some(default) => self.follow(cursor, default, path, Via::Copy),
                 None => self.end(Leaf::Constant),
             }
@@ -186,10 +185,11 @@ impl Slicer<'_, '_, '_> {
             }
             (Some(_), _) => Vec::new(),
             (None, _) => {
-                let body = self.solver.linker.body(call.function);
                 let operands = invocation.call.receiver.into_iter().chain(invocation.call.values());
                 operands
-                    .filter(|value| !matches!(body.op(*value), Op::Function(_) | Op::Const(_)))
+                    .filter(|value| {
+                        !matches!(self.solver.linker.op(call.with(*value)), Op::Function(_) | Op::Const(_))
+                    })
                     .map(|value| (value, Path::WHOLE))
                     .collect()
             }

@@ -8,7 +8,7 @@ use crate::facts::link::{Effort, Site, Target};
 use crate::facts::path::{Path, Step};
 use crate::facts::shape::visible;
 
-impl Slicer<'_, '_, '_> {
+impl<'p> Slicer<'_, '_, 'p> {
     pub(super) fn expand(&mut self, cursor: Cursor) {
         let Cursor { site, path, .. } = cursor;
         let op = self.solver.linker.op(site);
@@ -64,6 +64,10 @@ impl Slicer<'_, '_, '_> {
         }
     }
 
+    fn op_beside(&mut self, cursor: Cursor, value: Value) -> &'p Op {
+        self.solver.linker.op(cursor.site.with(value))
+    }
+
     fn holds_no_text(&mut self, Cursor { site, path, .. }: Cursor) -> bool {
         let wants_a_string = path.field().is_some_and(|step| step == "<text>");
         self.solver.is_typed(site)
@@ -97,9 +101,9 @@ impl Slicer<'_, '_, '_> {
     }
 
     fn phi(&mut self, cursor: Cursor, operands: &[Value]) {
-        let (body, live) =
-            (self.solver.linker.body(cursor.site.function), self.solver.liveness(self.context(cursor)));
-        let edges = body.block(body.home(cursor.site.value)).predecessors.iter().zip(operands);
+        let (home, live) = (self.solver.linker.home(cursor.site), self.solver.liveness(self.context(cursor)));
+        let edges =
+            self.solver.linker.blocks(cursor.site.function)[home.index()].predecessors.iter().zip(operands);
         for (from, operand) in edges.filter(|(from, _)| live.runs(**from)) {
             self.link(
                 Cursor { site: cursor.site.with(*operand), at: Point::end_of(*from), ..cursor },
@@ -109,7 +113,7 @@ impl Slicer<'_, '_, '_> {
     }
 
     fn literal(&mut self, cursor: Cursor, entries: &[Entry]) {
-        let (path, body) = (cursor.path, self.solver.linker.body(cursor.site.function));
+        let path = cursor.path;
         self.end(Leaf::Constant);
         let mut position = Some(0);
         let mut parts = Vec::new();
@@ -133,7 +137,8 @@ impl Slicer<'_, '_, '_> {
                 parts.clear();
             }
             // A table of constants can be long, and holds no input.
-            let is_constant = matches!(body.op(entry.value()), Op::Const(_)) && self.family.is_some();
+            let is_constant =
+                matches!(self.op_beside(cursor, entry.value()), Op::Const(_)) && self.family.is_some();
             parts.extend(
                 step.filter(|_| !is_constant)
                     .and_then(|step| path.within(step))
@@ -145,13 +150,14 @@ impl Slicer<'_, '_, '_> {
     }
 
     fn concatenation(&mut self, cursor: Cursor, parts: &[Value]) {
-        let body = self.solver.linker.body(cursor.site.function);
         if cursor.path.has_named_field() {
             return self.end(Leaf::Constant);
         }
         // Lists are joined like strings.
         let wants_first = cursor.path.first().and_then(Step::as_position) == Some(0);
-        if wants_first && matches!(body.op(parts[0]), Op::Object(entries) if !entries.is_empty()) {
+        if wants_first
+            && matches!(self.op_beside(cursor, parts[0]), Op::Object(entries) if !entries.is_empty())
+        {
             return self.follow(cursor, parts[0], cursor.path, Via::Copy);
         }
         let path = if cursor.path.first().is_some_and(Step::is_element) {
@@ -164,9 +170,8 @@ impl Slicer<'_, '_, '_> {
 
     /// Follows the parts of a string, each knowing what stands before it.
     pub(super) fn in_order(&mut self, cursor: Cursor, parts: &[Value], path: Path) {
-        let body = self.solver.linker.body(cursor.site.function);
         for (index, part) in parts.iter().enumerate() {
-            if !matches!(body.op(*part), Op::Const(_)) || self.family.is_none() {
+            if !matches!(self.op_beside(cursor, *part), Op::Const(_)) || self.family.is_none() {
                 self.follow(cursor, *part, path, Via::After(parts[..index].into()));
             }
         }
@@ -174,9 +179,9 @@ impl Slicer<'_, '_, '_> {
     }
 
     fn is_template(&mut self, cursor: Cursor, left: Value, right: Value) -> bool {
-        let body = self.solver.linker.body(cursor.site.function);
-        let is_number = |value| matches!(body.op(value), Op::Const(Const::Int(_) | Const::Other));
-        !self.solver.linker.is_statically_typed() && !is_number(left) && !is_number(right)
+        let is_number =
+            |value| matches!(self.op_beside(cursor, value), Op::Const(Const::Int(_) | Const::Other));
+        ![left, right].into_iter().any(is_number) && !self.solver.linker.is_statically_typed()
     }
 
     fn percent_format(&mut self, cursor: Cursor, template: Value, values: Value) {
@@ -203,22 +208,22 @@ impl Slicer<'_, '_, '_> {
 
     /// A closure sees what the variable held when the closure was made, and whatever is assigned later.
     fn captured(&mut self, cursor: Cursor, variable: VariableId) {
-        let (reader, file) = (cursor.site.function, self.solver.linker.file(cursor.site.function.file));
-        let variable = file.variable(variable);
+        let reader = cursor.site.function;
+        let variable = self.solver.linker.variable(reader.file, variable);
         let stack = if variable.is_top_level { Stack::EMPTY } else { cursor.stack };
         let go = |slicer: &mut Self, assignment: &Assignment, at, exit| {
             let site = reader.sibling(assignment.function).at(assignment.value);
             let stack = if site.function == reader { cursor.stack } else { stack };
             slicer.link(Cursor { site, path: cursor.path, at, exit, stack }, Via::Copy);
         };
-        let mut at = self.solver.linker.body(reader).before(cursor.site.value);
+        let mut at = self.solver.linker.before(cursor.site);
         let mut walked = Vec::new();
-        for function in file.enclosing(reader.function) {
+        for function in self.solver.linker.enclosing(reader).into_iter().map(|at| at.function) {
             let own = variable.assignments.iter().filter(|assignment| assignment.function == function);
             let is_reader = function == reader.function;
             let (seen, is_open) = match own.clone().next() {
                 Some(_) => visible(
-                    self.solver.linker.body(reader.sibling(function)),
+                    self.solver.linker.blocks(reader.sibling(function)),
                     at,
                     own.clone().map(|it| (it.at, it)),
                     |_| true,
@@ -241,8 +246,8 @@ impl Slicer<'_, '_, '_> {
             } else if !is_open || function == variable.owner {
                 break;
             }
-            let created = file.function(function);
-            at = self.solver.linker.body(reader.sibling(created.parent)).before(created.created);
+            let created = self.solver.linker.definition_of(reader.sibling(function));
+            at = self.solver.linker.before(created);
         }
         for elsewhere in
             variable.assignments.iter().filter(|assignment| !walked.contains(&assignment.function))

@@ -80,7 +80,7 @@ fn pins_with_the_same_functions_and_callers_share_one_facts_object() {
         [objects(&[SYSTEM, JSON]), objects(&[QUOTED, PICKLE]), objects(&[SYSTEM, "view0()"])],
         [1, 1, 2]
     );
-    workspace.sh(r#"grep -F '"view0":["app.py::view1"]' ../memory/facts/*"#);
+    workspace.sh(r#"grep -F '"view0":[2]' ../memory/facts/*"#);
 }
 
 #[test]

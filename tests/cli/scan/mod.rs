@@ -1,5 +1,6 @@
 //! `ousast scan`, and the reports that it shares with the loop.
 
+mod edits;
 mod files;
 mod flags;
 mod import;

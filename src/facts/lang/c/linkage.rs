@@ -36,7 +36,7 @@ pub fn global(linker: &mut Linker, from: FileId, name: Ustr) -> Targets {
     if files.is_empty() || linker.program.library.describes(name) {
         return linker.api(&name);
     }
-    let included = &linker.file(from).wildcards;
+    let included = linker.wildcards(from);
     let nearness = |linker: &Linker, file: FileId| {
         let (own, other) = (linker.path(from), linker.path(file));
         let shared = own.split('/').zip(other.split('/')).take_while(|(one, other)| one == other).count();
@@ -48,7 +48,7 @@ pub fn global(linker: &mut Linker, from: FileId, name: Ustr) -> Targets {
 
 /// A library's interface is what the headers in its `include` folder declare.
 pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
-    let function = linker.function(at);
+    let function = linker.signature(at);
     let declaring = linker.files_with(Role::Definition.key(&format!("{}{PROTOTYPE}", function.name)));
     let is_public =
         declaring.iter().any(|header| linker.path(*header).split('/').any(|name| name == "include"));

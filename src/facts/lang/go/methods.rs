@@ -4,10 +4,9 @@ use rustc_hash::FxHashSet;
 use ustr::Ustr;
 
 use crate::facts::file::Role;
-use crate::facts::ir::{FileId, FunctionId, Op};
+use crate::facts::ir::{FileId, Op};
 use crate::facts::lang::folder_of;
 use crate::facts::link::{FunctionRef, Linker, Site, Target, Targets};
-use crate::facts::name_of;
 
 /// How many of an interface's other methods a type must be seen to have.
 const MAX_COMPARED: usize = 6;
@@ -17,7 +16,7 @@ const IMPLEMENTED_ELSEWHERE: &str = "<interface>";
 
 pub fn named(linker: &mut Linker, class: Site, name: Ustr) -> Targets {
     let Op::Class(id) = linker.op(class) else { return Targets::new() };
-    let declared = linker.file(class.function.file).class(*id);
+    let declared = linker.class(class.function.file, *id);
     // Only an interface declares methods in its body.
     let is_required = |linker: &mut Linker, member| matches!(linker.op(class.with(member)), Op::Function(_));
     let methods = match declared.members.iter().find(|(member, _)| *member == name) {
@@ -68,9 +67,10 @@ fn with_parameters_of(linker: &mut Linker, required: Site, methods: Vec<Function
 }
 
 fn parameter_types(linker: &mut Linker, at: FunctionRef) -> Vec<Option<&'static str>> {
-    let (file, body) = (linker.file(at.file), linker.body(at));
-    let declared = linker.function(at).explicit_params().map(|param| body.hints_of(param.value).next());
-    declared.map(|hint| name_of(file, body.op(hint?))).collect()
+    let params = linker.signature(at).explicit_params();
+    params
+        .map(|param| linker.hints(at.at(param.value)).next().and_then(|hint| linker.name_at(hint)))
+        .collect()
 }
 
 /// The methods called `name` in the folders that `accepts`, each with the name of its receiver's type.
@@ -79,16 +79,13 @@ fn in_packages(linker: &mut Linker, name: Ustr, accepts: impl Fn(&str) -> bool) 
     files.retain(|file| accepts(folder_of(linker.path(*file))));
     let mut methods = Vec::new();
     for file in files {
-        let facts = linker.file(file);
-        for (id, method) in facts.functions.iter().enumerate() {
-            let Some(owner) = method.owner.filter(|_| method.name == name && !method.is_abstract) else {
+        for method in linker.methods_in(file, name) {
+            let signature = linker.signature(method);
+            let Some(owner) = signature.owner.map(|owner| method.sibling(signature.parent).at(owner)) else {
                 continue;
             };
-            let receiver = match linker.op(FunctionRef { file, function: method.parent }.at(owner)) {
-                Op::Class(class) => facts.class(*class).name,
-                other => name_of(facts, other).unwrap_or_default().into(),
-            };
-            methods.push((FunctionRef { file, function: FunctionId::at(id) }, receiver));
+            let receiver = linker.name_at(owner).map_or_else(|| linker.definition_name(owner), Ustr::from);
+            methods.push((method, receiver));
         }
     }
     methods

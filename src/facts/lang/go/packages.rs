@@ -93,7 +93,7 @@ pub fn global(linker: &mut Linker, from: FileId, name: Ustr) -> Targets {
     if !name.starts_with(char::is_uppercase) {
         return imported_as(linker, from, name).unwrap_or_else(|| linker.api(&name));
     }
-    match linker.file(from).wildcards.is_empty() {
+    match linker.wildcards(from).is_empty() {
         true => linker.api_member(ustr(GENERATED), name),
         false => linker.wildcard_or_builtin(from, name),
     }
@@ -104,8 +104,9 @@ fn imported_as(linker: &mut Linker, from: FileId, name: Ustr) -> Option<Targets>
     let mentioning = linker.files_with(Role::Mention.key(&name));
     let declaring = mentioning.into_iter().filter(|file| linker.namespace(*file) == Some(name.as_str()));
     let folders: Vec<_> = declaring.map(|file| Target::Folder(ustr(folder_of(linker.path(file))))).collect();
+    folders.first()?;
     let top_level = linker.body(FunctionRef { file: from, function: FunctionId::TOP_LEVEL });
-    top_level.ops.iter().take_while(|_| !folders.is_empty()).find_map(|op| {
+    top_level.ops.iter().find_map(|op| {
         let Op::Import(path) = op else { return None };
         Some(linker.import(from, *path)).filter(|found| found.iter().any(|it| folders.contains(it)))
     })
@@ -113,7 +114,7 @@ fn imported_as(linker: &mut Linker, from: FileId, name: Ustr) -> Option<Targets>
 
 /// A module is a library if others can fetch it, and it builds no program but examples and tools.
 pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
-    if linker.function(at).is_private || linker.path(at.file).split('/').any(|name| name == "internal") {
+    if linker.signature(at).is_private || linker.path(at.file).split('/').any(|name| name == "internal") {
         return false;
     }
     let Some((root, manifest)) = linker.nearest_manifests(at.file, &["go.mod"]).pop() else { return false };

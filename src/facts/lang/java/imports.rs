@@ -2,7 +2,7 @@
 
 use ustr::{Ustr, ustr};
 
-use crate::facts::file::{Class, Role};
+use crate::facts::file::Role;
 use crate::facts::ir::FileId;
 use crate::facts::link::{FunctionRef, Linker, Site, Target, Targets};
 
@@ -46,7 +46,7 @@ fn defined(linker: &mut Linker, package: &str, class: Ustr) -> Targets {
 }
 
 pub fn unqualified(linker: &mut Linker, from: FileId, name: Ustr) -> Targets {
-    let wildcards = linker.file(from).wildcards.iter().map(Ustr::as_str);
+    let wildcards = linker.wildcards(from).iter().map(Ustr::as_str);
     let mut packages = linker.namespace(from).into_iter().chain(wildcards.clone());
     if let Some(found) =
         packages.find_map(|package| Some(defined(linker, package, name)).filter(|it| !it.is_empty()))
@@ -75,19 +75,15 @@ pub fn from_outside(linker: &mut Linker, class: Site, name: Ustr) -> Targets {
     if linker.function_at(class).is_some() {
         return Targets::from_slice(&[Target::Def(class)]);
     }
-    let file = linker.file(class.function.file);
-    let holds = |outer: &&Class| {
-        outer.parent == class.function.function
-            && outer.members.iter().any(|(_, member)| *member == class.value)
-    };
-    let around = match file.classes.iter().find(holds) {
-        Some(outer) => Targets::from_slice(&[Target::Def(class.function.at(outer.created))]),
+    let around = match linker.usage(class).memberships().next() {
+        Some((outer, _)) => Targets::from_slice(&[Target::Def(outer)]),
         None => linker.owners_around(class.function),
     };
     if !around.is_empty() {
         return linker.members_of(&around, name);
     }
-    let classes = file.wildcards.iter().filter(|wildcard| wildcard.contains(char::is_uppercase));
+    let classes =
+        linker.wildcards(class.function.file).iter().filter(|wildcard| wildcard.contains(char::is_uppercase));
     classes.flat_map(|class| qualified(linker, &format!("{class}.{name}"))).collect()
 }
 
@@ -117,7 +113,7 @@ const PUBLISHING_SIGNS: &[&str] = &[
 
 /// A public method of a published module's public class, which the project itself never calls.
 pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
-    let function = linker.function(at);
+    let function = linker.signature(at);
     let is_internal = |package: &str| package.split('.').any(|part| matches!(part, "internal" | "impl"));
     if function.is_private || function.owner.is_none() || linker.namespace(at.file).is_none_or(is_internal) {
         return false;

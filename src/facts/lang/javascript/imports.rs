@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use crate::facts::file::Role;
 use crate::facts::ir::FileId;
 use crate::facts::lang::{folder_of, join};
-use crate::facts::link::{FunctionRef, Linker, Target, Targets};
+use crate::facts::link::{Linker, Targets};
 
 const EXTENSIONS: [&str; 8] = ["js", "ts", "tsx", "jsx", "mjs", "cjs", "mts", "cts"];
 
@@ -19,12 +19,7 @@ pub fn module(linker: &mut Linker, from: FileId, specifier: &str) -> Targets {
             .or_else(|| in_workspace(linker, specifier))
     };
     match found {
-        Some(file) => {
-            let exports = linker.file(file).exports.iter();
-            exports
-                .map(|(function, value)| Target::Def(FunctionRef { file, function: *function }.at(*value)))
-                .collect()
-        }
+        Some(file) => linker.exports(file),
         None if specifier.starts_with('.') => Targets::new(),
         None => linker.api(&specifier.trim_start_matches("node:").trim_start_matches('@').replace('/', ".")),
     }

@@ -16,7 +16,7 @@ const MAX_CONTAINERS: u8 = 4;
 /// A file's top level counts if the file is a library's.
 pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
     let Some((folder, package)) = linker.nearest_json(at.file, &["package.json"]) else { return false };
-    if package["private"] == true || !package["name"].is_string() || linker.function(at).is_private {
+    if package["private"] == true || !package["name"].is_string() || linker.signature(at).is_private {
         return false;
     }
     let (entries, definition) = (entries(linker, folder, package), linker.definition_of(at));

@@ -15,11 +15,7 @@ const MAX_NEIGHBOURS: usize = 48;
 /// A class or function by its full name or, for the end of a path, what including that file gives.
 pub fn import(linker: &mut Linker, from: FileId, specifier: &str) -> Targets {
     if specifier.starts_with('/') {
-        let Some(file) = included(linker, from, specifier) else { return Targets::new() };
-        let exports = linker.file(file).exports.iter();
-        return exports
-            .map(|&(function, value)| Target::Def(FunctionRef { file, function }.at(value)))
-            .collect();
+        return included(linker, from, specifier).map(|file| linker.exports(file)).unwrap_or_default();
     }
     let (namespace, name) = specifier.rsplit_once('.').unwrap_or(("", specifier));
     let found = linker.definitions_in(namespace, ustr(name));
@@ -55,7 +51,7 @@ fn included(linker: &mut Linker, from: FileId, ending: &str) -> Option<FileId> {
 }
 
 fn includes(linker: &mut Linker, file: FileId) -> Vec<FileId> {
-    linker.file(file).wildcards.iter().filter_map(|ending| included(linker, file, ending)).collect()
+    linker.wildcards(file).iter().filter_map(|ending| included(linker, file, ending)).collect()
 }
 
 /// Files share their variables with those that they include, and with those that include them.
@@ -92,22 +88,24 @@ fn variable(linker: &mut Linker, from: FileId, name: Ustr) -> Targets {
 
 /// What a top-level variable may hold when its file includes another, or ends.
 fn last_values(linker: &mut Linker, file: FileId, name: Ustr) -> Targets {
-    let facts = linker.file(file);
     let body = linker.body(FunctionRef { file, function: FunctionId::TOP_LEVEL });
-    let assignments = facts.top_level(name).map_or(&[][..], |variable| &variable.assignments);
+    let assignments =
+        linker.top_level(file, name).map_or(&[][..], |variable| &linker.variable(file, variable).assignments);
     let (own, mut seen): (Vec<&Assignment>, Vec<_>) =
         assignments.iter().partition(|it| it.function == FunctionId::TOP_LEVEL);
     let is_handover =
         |op: &Op| matches!(op, Op::Return(_)) || matches!(op, Op::Import(it) if it.starts_with('/'));
     for (handover, _) in body.values().filter(|(_, op)| is_handover(op)).take(MAX_NEIGHBOURS) {
-        seen.extend(visible(body, body.before(handover), own.iter().map(|it| (it.at, *it)), |_| true).0);
+        seen.extend(
+            visible(&body.blocks, body.before(handover), own.iter().map(|it| (it.at, *it)), |_| true).0,
+        );
     }
     let sites = seen.into_iter().map(|it| FunctionRef { file, function: it.function }.at(it.value));
     itertools::Itertools::unique(sites).map(Target::Def).collect()
 }
 
 pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
-    let function = linker.function(at);
+    let function = linker.signature(at);
     if function.is_private || function.name.is_empty() || function.parent != FunctionId::TOP_LEVEL {
         return false;
     }

@@ -70,8 +70,7 @@ pub fn submodule(linker: &mut Linker, module: Target, name: &str) -> Option<Targ
 }
 
 pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
-    let (file, path) = (linker.file(at.file), linker.path(at.file));
-    let function = file.function(at.function);
+    let (function, path) = (linker.signature(at), linker.path(at.file));
     let is_hidden = |name: &str| name.starts_with('_') && !name.starts_with("__");
     let is_reachable = function.parent == FunctionId::TOP_LEVEL && !function.name.is_empty();
     if !is_reachable || function.is_private || is_hidden(&linker.function_name(at)) {
@@ -98,9 +97,9 @@ fn is_exported(linker: &mut Linker, at: FunctionRef) -> bool {
     let packages: Vec<_> =
         folders.map_while(|folder| linker.file_at(&join(folder, "__init__.py")?)).collect();
     packages.is_empty()
-        || packages.into_iter().map(|package| linker.file(package)).any(|package| {
-            package.top_level(name).is_some()
-                || package.wildcards.iter().any(|module| module.ends_with(stem(path)))
+        || packages.into_iter().any(|package| {
+            linker.top_level(package, name).is_some()
+                || linker.wildcards(package).iter().any(|module| module.ends_with(stem(path)))
         })
 }
 

@@ -58,9 +58,9 @@ fn defined(linker: &mut Linker, full: &str) -> Targets {
 }
 
 fn full_name(linker: &mut Linker, class: Site) -> Option<Ustr> {
-    let (file, body) = (linker.file(class.function.file), linker.body(class.function));
-    body.variables_of(class.value)
-        .map(|variable| file.variable(variable).name)
+    let variables = linker.usage(class).variables();
+    variables
+        .map(|variable| linker.variable_name(class.function.file, variable).0)
         .find(|name| name.starts_with("::"))
 }
 
@@ -100,7 +100,7 @@ pub fn inherited(linker: &mut Linker, class: Site, name: Ustr) -> Targets {
 }
 
 pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
-    let (function, path) = (linker.function(at), linker.path(at.file));
+    let (function, path) = (linker.signature(at), linker.path(at.file));
     if function.is_private || function.owner.is_none() || function.parent != FunctionId::TOP_LEVEL {
         return false;
     }
