@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::finding::{Alert, Alerts, Answer, Answers, Coverage, Origin, Pass, Remark, RuleInfo, Verdict};
+use crate::finding::{
+    Alert, Alerts, Answer, Answers, Basis, Coverage, Opinion, Origin, Pass, Remark, RuleInfo, Verdict,
+};
 
 /// One revision's alerts, each with its verdict. Shadow and suppressed alerts are among them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +35,13 @@ pub struct Judged {
     pub alert: Alert,
     pub answers: Passes,
     pub verdict: Verdict,
+}
+
+impl Judged {
+    /// Whether it is shown unasked: it is agreed, or only a model disputes it.
+    pub fn stands(&self) -> bool {
+        self.verdict == Verdict::Agreed || self.answers.proven().is_some()
+    }
 }
 
 /// What each pass said of one alert, if it was asked.
@@ -74,9 +83,24 @@ impl Passes {
         let count = |vote| votes.iter().filter(|cast| **cast == Some(vote)).count();
         match (count(true), count(false)) {
             (2.., _) => Verdict::Agreed,
-            (0, 2..) => Verdict::Rejected,
+            (0, 2..) if self.proven().is_none() => Verdict::Rejected,
             _ => Verdict::Disputed,
         }
+    }
+
+    /// The evidence on which the passes would agree with no model, where one took part. A comment in the code may
+    /// have talked the model round, so the finding is shown whatever it said.
+    pub fn proven(&self) -> Option<&Answer> {
+        self.opinions().find_map(|opinion| opinion.proven.as_ref())
+    }
+
+    /// Whether a budget ran out before some pass was asked.
+    pub fn is_partial(&self) -> bool {
+        self.iter().any(|(_, answer)| answer.basis == Basis::Unasked)
+    }
+
+    pub fn opinions(&self) -> impl Iterator<Item = &Opinion> {
+        self.iter().filter_map(|(_, answer)| answer.opinion.as_deref())
     }
 
     /// The yes whose path best shows the weakness. That of a may run through a defence; b's and c's never do.
@@ -85,18 +109,15 @@ impl Passes {
             b.trace.first().is_some_and(|first| self.origins().any(|origin| origin.place == first.place))
         };
         let undefended = self.yes(Pass::B).filter(starts_at_input);
-        self.yes(Pass::C).or(undefended).or(self.yes(Pass::A)).or(self.yes(Pass::B))
+        self.proven().or(self.yes(Pass::C)).or(undefended).or(self.yes(Pass::A)).or(self.yes(Pass::B))
     }
 
     /// The untrusted inputs that reach the sink undefended, as far as the passes agree on them.
     pub fn origins(&self) -> impl Iterator<Item = &Origin> {
-        let undefended =
-            self.yes(Pass::B).filter(|_| self.yes(Pass::C).is_none() && !self.are_about_other_flows());
-        let reaching = [Pass::C, Pass::A, Pass::B]
-            .into_iter()
-            .find_map(|pass| self.yes(pass))
-            .into_iter()
-            .flat_map(|answer| &answer.origins);
+        let whole = self.proven().or(self.yes(Pass::C));
+        let undefended = self.yes(Pass::B).filter(|_| whole.is_none() && !self.are_about_other_flows());
+        let reaching =
+            whole.or(self.yes(Pass::A)).or(self.yes(Pass::B)).into_iter().flat_map(|answer| &answer.origins);
         reaching.filter(move |origin| undefended.is_none_or(|b| b.origins.contains(origin)))
     }
 
@@ -108,8 +129,8 @@ impl Passes {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::finding::Place;
     use crate::finding::Verdict::{Agreed, Disputed, Rejected};
-    use crate::finding::{Basis, Place};
 
     /// `y`, `n` or `?`, then a letter for each origin; `-` for a pass that was not asked.
     fn answer(text: &str) -> Option<Answer> {

@@ -21,6 +21,7 @@ use crate::model::Spend;
     strum::Display,
     strum::EnumIter,
     strum::EnumString,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -43,7 +44,7 @@ pub enum Family {
     Cookie,
     Tls,
     Memory,
-    /// What another scanner reports, and no rule here describes.
+    // What another scanner reports, and no rule here describes.
     Other,
 }
 

@@ -13,6 +13,9 @@ pub trait Units: Sync {
     /// Stores or replaces a piece. It is visible to `load` at once, and durable soon after.
     fn store(&self, key: Digest, bytes: Vec<u8>);
 
+    /// Makes what was stored durable now, if it would be costly to lose.
+    fn flush(&self) {}
+
     /// Adds to the counts in the run's record.
     fn count(&self, computed: usize, reused: usize);
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::files::{Disputed, Exchanged, Verified};
 use super::revisions::{Role, case_of};
-use crate::agreement::Verdicts;
+use crate::agreement::{Judged, Verdicts};
 use crate::code::Code;
 use crate::engine::{Action, Key, Outcome, Scope, Step};
 use crate::error::{Error, Result};
@@ -22,6 +22,7 @@ impl Action for Agree {
     const CODE: Code = Code::ANALYSIS;
     const SCOPE: Scope = Scope::EachCase;
     const READS: &'static [&'static str] = &["alerts"];
+    const TAKES_PARTIAL: bool = true;
     type Observed = ();
 
     fn observe(&self, step: &Step, _key: &mut Key) -> Result<()> {
@@ -40,8 +41,13 @@ impl Action for Agree {
             }
             let verdicts = Verdicts::reach(Alerts::read(step.need("alerts")?, role)?, passes);
             verdicts.write(step, role)?;
-            let disputed = verdicts.judged.into_iter().filter(|judged| judged.verdict == Verdict::Disputed);
-            Disputed(disputed.map(|judged| judged.alert).collect()).write(step, role)?;
+            // There is no tie to break until both passes have been asked.
+            let is_tied =
+                |judged: &Judged| judged.verdict == Verdict::Disputed && !judged.answers.is_partial();
+            let Verdicts { judged, mut rules, .. } = verdicts;
+            let alerts: Vec<_> = judged.into_iter().filter(is_tied).map(|judged| judged.alert).collect();
+            rules.retain(|rule, _| alerts.iter().any(|alert| alert.rule == *rule));
+            Disputed { alerts, rules }.write(step, role)?;
         }
         Ok(Outcome::Done)
     }

@@ -1,4 +1,4 @@
-//! `uses: alerts`: every match of a rule, and every imported result, on each revision of a case.
+//! `uses: alerts`: every match of a rule, every imported result and every lead of a hunt, on each revision of a case.
 
 use std::collections::BTreeMap;
 
@@ -8,13 +8,13 @@ use serde::Deserialize;
 
 use super::analyser::{self, Analysers};
 use super::facts::Shelf;
-use super::files::Exchanged;
+use super::files::{Exchanged, Hunted};
 use super::revisions::{self, Role};
 use crate::code::Code;
 use crate::digest::Digest;
 use crate::engine::{Action, Key, Outcome, Scope, Step};
 use crate::error::{Context, Result};
-use crate::finding::{Alert, Alerts, Family, RuleInfo};
+use crate::finding::{Alert, Alerts, Family, Place, RuleInfo};
 use crate::graph::Project;
 use crate::import::{self, Imported};
 use crate::rules::{Rules, family_info};
@@ -66,6 +66,20 @@ impl Action for Raise {
                     let alert = adopt(&analysers, &shelf, result)?;
                     infos.entry(alert.rule.clone()).or_insert_with(|| info(result));
                     alerts.push(alert);
+                }
+            }
+            for hunt in step.needs_of("hunt") {
+                for lead in Hunted::read(hunt, role)?.0 {
+                    let is_raised = |alert: &Alert| {
+                        let Place { path, line, end_line, .. } = &alert.place;
+                        (path, Some(infos[&alert.rule].family)) == (&lead.place.path, lead.family)
+                            && (*line..=*end_line).contains(&lead.place.line)
+                    };
+                    if !alerts.iter().any(is_raised) {
+                        let alert = adopt(&analysers, &shelf, &lead)?;
+                        infos.entry(alert.rule.clone()).or_insert_with(|| info(&lead));
+                        alerts.push(alert);
+                    }
                 }
             }
             assign_ids(&mut alerts);

@@ -1,5 +1,7 @@
 //! The typed files that the loop's actions exchange: one of each kind for each revision of a case.
 
+use std::collections::BTreeMap;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +9,8 @@ use super::revisions::Role;
 use crate::agreement::Verdicts;
 use crate::engine::{Output, Step};
 use crate::error::{Context, Result};
-use crate::finding::{Alert, Alerts, Answers, Pass};
+use crate::finding::{Alert, Alerts, Answers, Pass, RuleInfo};
+use crate::import::Imported;
 
 /// What one action writes for another. They hold thousands of alerts and are read in every pin change, so
 /// they are binary; reports are for people.
@@ -26,6 +29,14 @@ pub trait Exchanged: Serialize + DeserializeOwned {
 
 fn name<T: Exchanged>(role: Role) -> String {
     format!("{role}.{}", T::EXTENSION)
+}
+
+/// Written by `hunt`.
+#[derive(Serialize, Deserialize)]
+pub struct Hunted(pub Vec<Imported>);
+
+impl Exchanged for Hunted {
+    const EXTENSION: &'static str = "leads";
 }
 
 /// Written by `alerts`.
@@ -51,7 +62,11 @@ impl Exchanged for Verdicts {
 
 /// Written by `agree` too: the alerts that a tie-break is asked about.
 #[derive(Serialize, Deserialize)]
-pub struct Disputed(pub Vec<Alert>);
+pub struct Disputed {
+    pub alerts: Vec<Alert>,
+    /// The rules that they name.
+    pub rules: BTreeMap<String, RuleInfo>,
+}
 
 impl Exchanged for Disputed {
     const EXTENSION: &'static str = "disputed";

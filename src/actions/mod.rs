@@ -4,13 +4,16 @@ pub mod agree;
 pub mod alerts;
 pub mod analyser;
 pub mod codebase;
+mod consult;
 pub mod delivery;
 pub mod dispatch;
 pub mod examples;
 pub mod facts;
 pub mod files;
+pub mod hunt;
 pub mod improve;
 pub mod measure;
+mod opinions;
 pub mod propose;
 pub mod remember;
 pub mod report;
@@ -24,6 +27,7 @@ use crate::error::{Exit, Result};
 /// Every action that a graph may use.
 pub const ALL: &[Registered] = &[
     Registered::of::<facts::Facts>(),
+    Registered::of::<hunt::Hunt>(),
     Registered::of::<alerts::Raise>(),
     Registered::of::<verify::Verify>(),
     Registered::of::<agree::Agree>(),

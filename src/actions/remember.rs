@@ -21,11 +21,12 @@ use crate::digest::Digest;
 use crate::engine::{Action, Key, Outcome, Scope, Step};
 use crate::error::{Context, Result};
 use crate::facts::outline::Mark;
-use crate::finding::{Family, Pass};
+use crate::finding::{Family, Opinion, Pass};
 use crate::improve::case::{DEFAULT_POPULATION, with_families};
 use crate::improve::fix::Changes;
 use crate::improve::site::Target;
 use crate::memory::row::{Content, PinRole, Row, Subject, short_digest, to_lines};
+use crate::model::Spend;
 use crate::scope::Revision;
 
 pub const ROWS: &str = "rows.jsonl";
@@ -131,20 +132,32 @@ fn verdict(family: Family, judged: &Judged, sites: &[Target]) -> Content {
         basis: answers.b.as_ref().map(|answer| answer.basis),
         tiebreak: answers.c.is_some(),
         site_match: sites.iter().any(|site| site.matches(family, judged)),
-        usd: 0.0,
-        turns: 0,
+        usd: answers.opinions().map(|opinion| opinion.spend).sum::<Spend>().usd(),
+        turns: answers.opinions().map(|opinion| opinion.turns).sum(),
     }
 }
 
 /// A row for each pass and file that it judged. The solver calls no model, so it costs nothing.
 fn costs(verdicts: &Verdicts) -> Vec<Content> {
-    let units = (verdicts.judged.iter())
-        .flat_map(|judged| judged.answers.iter().map(|(pass, _)| (&judged.alert.place.path, pass)));
-    let cost = |(path, pass): (&String, _)| {
-        let (model, calls, turns, usage, usd) = Default::default();
-        Content::UnitCost { pass, path: path.clone(), model, calls, turns, usage, usd }
+    let mut units = BTreeMap::<_, Vec<&Opinion>>::new();
+    for judged in &verdicts.judged {
+        for (pass, answer) in judged.answers.iter() {
+            units.entry((&judged.alert.place.path, pass)).or_default().extend(answer.opinion.as_deref());
+        }
+    }
+    let cost = |((path, pass), opinions): ((&String, _), Vec<&Opinion>)| {
+        let spend: Spend = opinions.iter().map(|opinion| opinion.spend).sum();
+        Content::UnitCost {
+            pass,
+            path: path.clone(),
+            model: opinions.first().map(|opinion| opinion.model.clone()),
+            calls: spend.calls,
+            turns: opinions.iter().map(|opinion| opinion.turns).max().unwrap_or(0),
+            usage: if opinions.is_empty() { BTreeMap::new() } else { spend.usage.by_kind() },
+            usd: spend.usd(),
+        }
     };
-    units.unique().map(cost).collect()
+    units.into_iter().map(cost).collect()
 }
 
 /// Each function's callers, by their places in this very listing. It has no lines, so that the many pins which

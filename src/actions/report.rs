@@ -49,6 +49,7 @@ pub struct Observed {
 impl Action for Report {
     const NAME: &'static str = "report";
     const CODE: Code = Code::ALL;
+    const TAKES_PARTIAL: bool = true;
     type Observed = Vec<Observed>;
 
     fn observe(&self, step: &Step, key: &mut Key) -> Result<Vec<Observed>> {
@@ -154,7 +155,7 @@ pub fn read(output: &Output) -> Result<report::Report> {
 pub fn exit(report: &report::Report, fail_on: FailOn) -> Exit {
     match fail_on.threshold() {
         Some(threshold) if report.failing(threshold) > 0 => Exit::Failed,
-        _ if !report.coverage.unfinished.is_empty() => Exit::Unfinished,
+        _ if !report.coverage.is_whole() => Exit::Unfinished,
         _ => Exit::Done,
     }
 }

@@ -13,6 +13,7 @@ use crate::digest::Digest;
 use crate::engine::{Built, Output, State};
 use crate::error::{Context, Error, Exit, Result};
 use crate::graph::{self, Source};
+use crate::model::Models;
 use crate::settings::Analysis;
 use crate::workbench::agent::Agent;
 
@@ -22,6 +23,8 @@ const FOLDER: &str = "scans";
 pub struct Bench {
     pub case: Case,
     pub analysis: Analysis,
+    /// None, unless the user named some.
+    pub models: Models,
     name: String,
     engine: EngineFlags,
     state: Utf8PathBuf,
@@ -44,6 +47,7 @@ impl Bench {
             _lock: lock(&state, name)?,
             case,
             analysis,
+            models: Models::default(),
             name: name.into(),
             engine: engine.clone(),
             state,
@@ -61,9 +65,10 @@ impl Bench {
             targets["report"] =
                 json!({"uses": "report", "each": "cases", "needs": ["final"], "with": {"formats": []}});
         }
+        let Models { entries, budget } = &self.models;
         let source = Source::Bundled {
             name: self.name.clone(),
-            text: json!({"version": 1, "include": ["builtin:loop"], "targets": targets}).to_string(),
+            text: json!({"version": 1, "include": ["builtin:loop"], "models": entries, "budget": budget, "targets": targets}).to_string(),
             root: self.state.clone(),
             cases: vec![self.case.clone()],
             analysis: self.analysis.clone(),

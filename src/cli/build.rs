@@ -17,7 +17,6 @@ use crate::cache::{Cache, parse_size};
 use crate::engine::{self, Built, Estimate, Request, State, Status};
 use crate::error::{Context, Error, Exit, Result};
 use crate::graph::Source;
-use crate::report::counted;
 
 pub const DEFAULT_FILE: &str = "loop.yaml";
 
@@ -98,7 +97,7 @@ impl Args {
         let ending = if built.exit == Exit::Interrupted { "interrupted: " } else { "" };
         let bill = match built.spend() {
             spend if spend.calls == 0 => String::new(),
-            spend if self.dry_run => format!("; models would take about {spend}"),
+            spend if self.dry_run => format!("; models would take about {spend}, or more with look-ups"),
             spend => format!("; models took {spend}"),
         };
         super::tell(format_args!("{ending}{counts} in {:.2} s{bill}\n", built.seconds));
@@ -113,9 +112,10 @@ impl Args {
 fn list_stale(built: &Built, out: &mut dyn std::io::Write) -> std::io::Result<()> {
     for row in built.nodes().filter(|&node| built.state(node) == State::Stale).map(|node| built.row(node)) {
         write!(out, "{}: {}", row.node_name(), row.reason.unwrap_or_default())?;
-        match row.estimate.zip(row.model) {
+        match row.with_all_steps.zip(row.model) {
             Some((Estimate { calls, usd }, model)) => {
-                writeln!(out, " (about {} to {model}, ${usd:.4})", counted(calls as usize, "call"))
+                let (fewest, least) = (row.calls, row.usd);
+                writeln!(out, " (estimate: {fewest} to {calls} calls to {model}, ${least:.4} to ${usd:.4})")
             }
             None => writeln!(out),
         }?;

@@ -13,6 +13,7 @@ use crate::actions::revisions::{self, Role};
 use crate::case::Case;
 use crate::error::{Context, Error, Exit, Result};
 use crate::graph::Project;
+use crate::model::{Client, Endpoint};
 use crate::report::counted;
 use crate::source::{self, Repository, Store};
 
@@ -52,7 +53,12 @@ impl Args {
         );
         checks.extend(history(&project.folder).map(|history| ("history".to_owned(), history)));
         checks.push(("memory".to_owned(), memory(&project)));
-        checks.push(("models".to_owned(), Ok("none; the passes need none".to_owned())));
+        if project.models.entries.is_empty() {
+            checks.push(("models".to_owned(), Ok("none; the passes need none".to_owned())));
+        }
+        checks.extend(
+            project.models.entries.iter().map(|(name, endpoint)| (format!("model {name}"), model(endpoint))),
+        );
         checks.push(("executor".to_owned(), executor()));
 
         let faults = checks.iter().filter(|(_, result)| result.is_err()).count();
@@ -132,6 +138,13 @@ fn memory(project: &Project) -> Result<String> {
     store.probe()?;
     let index = store.committed()?.index()?;
     Ok(format!("{store}, with {}", counted(index.iter().map(|delivery| delivery.rows).sum(), "row")))
+}
+
+/// Makes no call, which would cost money outside any budget: the server is asked for its list of models.
+fn model(endpoint: &Endpoint) -> Result<String> {
+    let found = Client::new(endpoint)?.probe()?;
+    let prices = if endpoint.prices.is_some() { "" } else { "; it has no prices, so only `calls` limits it" };
+    Ok(format!("{} at {}: {found}{prices}", endpoint.name, endpoint.url()))
 }
 
 fn executor() -> Result<String> {

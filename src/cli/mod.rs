@@ -11,6 +11,7 @@ mod improve;
 mod init;
 mod inspect;
 mod memory;
+mod models;
 mod progress;
 mod rules;
 mod scan;

@@ -9,7 +9,7 @@ use super::{Key, Step};
 use crate::code::Code;
 use crate::error::Result;
 use crate::graph::{Project, Scope, Signature};
-use crate::model::Spend;
+use crate::model::Forecast;
 
 /// A built-in action. The type is its `with:`, so mark it `#[serde(deny_unknown_fields)]`.
 ///
@@ -45,7 +45,7 @@ pub trait Action: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     }
 
     /// What its model is likely to cost, in a dry run. The outputs of its needs may not exist.
-    fn estimate(&self, _step: &Step) -> Result<Option<Spend>> {
+    fn estimate(&self, _step: &Step) -> Result<Option<Forecast>> {
         Ok(None)
     }
 }
@@ -70,7 +70,7 @@ pub struct Registered {
     pub(super) code: Code,
     pub(super) observe: for<'a> fn(&'a dyn Any, &Step, &mut Key) -> Result<Ready<'a>>,
     pub(super) check: fn(&dyn Any, &Project) -> Result<()>,
-    pub(super) estimate: fn(&dyn Any, &Step) -> Result<Option<Spend>>,
+    pub(super) estimate: fn(&dyn Any, &Step) -> Result<Option<Forecast>>,
     pub(super) takes_partial: bool,
 }
 

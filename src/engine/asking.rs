@@ -13,7 +13,7 @@ impl Session<'_> {
         }
         let used = self.details.uses.get(&done.node);
         let asking = used.and_then(|used| used.asking.as_ref());
-        done.bill = asking.map(|asking| Bill { model: asking.model.clone(), spend: None }.into());
+        done.bill = asking.map(|asking| Bill::new(&asking.model).into());
 
         let partial = |need: &NodeId| {
             self.with_done(*need, |need| need.is_partial.then_some((need.has_outputs, need.node))).flatten()

@@ -64,20 +64,21 @@ impl Built {
             units: done.units,
             ..fresh
         };
-        let Some(Bill { model, spend }) = done.bill.as_deref() else { return row };
-        let row = Row { model: Some(model.clone()), ..row };
-        match (spend, done.state) {
-            (None, _) => row,
-            (Some(spend), State::Stale) => {
-                Row { estimate: Some(Estimate { calls: spend.calls, usd: spend.usd() }), ..row }
-            }
-            (Some(spend), _) => Row { calls: spend.calls, usd: spend.usd(), usage: Some(spend.usage), ..row },
+        let Some(Bill { model, spend, most }) = done.bill.as_deref() else { return row };
+        let with_all_steps = most.map(|most| Estimate { calls: most.calls, usd: most.usd() });
+        Row {
+            model: Some(model.clone()),
+            calls: spend.calls,
+            usd: spend.usd(),
+            usage: Some(spend.usage),
+            with_all_steps,
+            ..row
         }
     }
 
     /// What the models cost, or in a dry run are likely to.
     pub fn spend(&self) -> Spend {
-        self.done.iter().filter_map(|done| done.bill.as_ref()?.spend).sum()
+        self.done.iter().filter_map(|done| Some(done.bill.as_ref()?.spend)).sum()
     }
 
     /// Why a node last ran or was restored, if it ever has.
@@ -153,8 +154,16 @@ pub struct Done {
 
 pub struct Bill {
     pub model: String,
-    /// For a stale node, an estimate.
-    pub spend: Option<Spend>,
+    /// For a stale node, what it would cost if the model answered at once.
+    pub spend: Spend,
+    /// And what if the model took every step.
+    pub most: Option<Spend>,
+}
+
+impl Bill {
+    pub(super) fn new(model: &str) -> Self {
+        Self { model: model.to_owned(), spend: Spend::default(), most: None }
+    }
 }
 
 impl Done {
@@ -195,10 +204,10 @@ pub struct Row<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub estimate: Option<Estimate>,
+    pub with_all_steps: Option<Estimate>,
 }
 
-/// What a stale node is likely to spend, if its budget lets it.
+/// What a stale node would spend if its model took every step, and its budget let it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Estimate {
     pub calls: u32,
@@ -207,7 +216,7 @@ pub struct Estimate {
 
 impl<'a> Row<'a> {
     pub(super) fn fresh(name: &'a str, item: Option<&'a str>) -> Self {
-        let (reason, seconds, units, model, calls, usd, usage, estimate) = Default::default();
+        let (reason, seconds, units, model, calls, usd, usage, with_all_steps) = Default::default();
         Self {
             name: name.into(),
             item: item.map(Cow::from),
@@ -219,7 +228,7 @@ impl<'a> Row<'a> {
             calls,
             usd,
             usage,
-            estimate,
+            with_all_steps,
         }
     }
 

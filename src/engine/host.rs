@@ -83,8 +83,7 @@ impl Session<'_> {
             let [computed, reused] = host.units[0].counts.each_ref().map(|count| count.load(Relaxed));
             done.units = UnitCounts { computed, reused };
             if let Some(spend) = Some(host.account.spent()).filter(|spend| *spend != Spend::default()) {
-                done.bill.get_or_insert_with(|| Bill { model: "agent".into(), spend: None }.into()).spend =
-                    Some(spend);
+                done.bill.get_or_insert_with(|| Bill::new("agent").into()).spend = spend;
             }
             result
         })
@@ -95,7 +94,11 @@ impl Session<'_> {
         let used = &self.details.uses[&done.node];
         let estimate = self.request.actions[used.action].estimate;
         match self.with_step(done.node, |step, _| guarded(|| estimate(&*used.with, step))) {
-            Ok(spend) => done.bill.iter_mut().for_each(|bill| bill.spend = spend),
+            Ok(forecast) => {
+                if let Some((bill, forecast)) = done.bill.as_mut().zip(forecast) {
+                    (bill.spend, bill.most) = (forecast.least, Some(forecast.most));
+                }
+            }
             Err(error) => log.extend(format!("its cost cannot be estimated: {error}\n").bytes()),
         }
     }

@@ -38,7 +38,7 @@ impl Spending {
     }
 }
 
-/// The units that cost money. They outlast `--force` and an upgrade, and each is durable as soon as it is stored.
+/// The units that cost money. They outlast `--force` and an upgrade.
 pub struct Paid<'a> {
     pub cache: Option<&'a Cache>,
     /// Where they are counted.
@@ -51,10 +51,11 @@ impl Units for Paid<'_> {
     }
 
     fn store(&self, key: Digest, bytes: Vec<u8>) {
-        if let Some(cache) = self.cache {
-            cache.put(Kind::Unit, key, bytes);
-            cache.flush();
-        }
+        self.cache.inspect(|cache| cache.put(Kind::Unit, key, bytes));
+    }
+
+    fn flush(&self) {
+        self.cache.inspect(|cache| cache.flush());
     }
 
     fn count(&self, computed: usize, reused: usize) {

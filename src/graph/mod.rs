@@ -290,7 +290,6 @@ pub fn load_config(file: &Utf8Path) -> Result<Analysis> {
 }
 
 /// The `models` and `budget` of a graph file that the user named, and which of its targets name a model.
-/// They serialise as keys for a bundled graph.
 pub fn load_models(file: &Utf8Path) -> Result<(Models, BTreeMap<String, Asking>)> {
     Reader::run(|reader| {
         let document = Document::read(reader, &Source::File(file.to_owned()), &[])?;

@@ -5,7 +5,7 @@ mod names;
 use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::names::{family_of_code, family_of_name};
@@ -14,7 +14,7 @@ use crate::finding::{Family, Place, Severity};
 use crate::scope::normalise;
 
 /// One result of another scanner.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Imported {
     /// Columns that the scanner did not give are zero.
     pub place: Place,

@@ -9,6 +9,7 @@ use super::site::Target;
 use crate::agreement::{Judged, Verdicts};
 use crate::case::{Case, Site, Split};
 use crate::finding::{Family, Pass, RuleStatus, SkipReason, Verdict};
+use crate::model::Spend;
 use crate::scope::{is_within, normalise};
 
 /// The population of a case that names none.
@@ -33,6 +34,8 @@ pub struct ScoredCase {
     pub statuses: Statuses,
     /// The pin's alerts, counted by all that they are grouped by.
     pub alerts: Vec<(Grouping, usize)>,
+    /// What models were paid to judge them.
+    pub spend: Spend,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -171,6 +174,7 @@ impl ScoredCase {
                 .collect(),
             statuses: rules.map(|(id, rule)| (id.clone(), rule.status)).collect(),
             alerts: alerts.iter().map(grouping).counts().into_iter().sorted().collect(),
+            spend: alerts.iter().flat_map(|(_, judged)| judged.answers.opinions()).map(|it| it.spend).sum(),
         }
     }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::case::{Grade, Said, ScoredCase, Statuses};
 use crate::finding::{Family, RuleStatus, Verdict};
+use crate::model::Spend;
 
 #[derive(Debug, Serialize)]
 pub struct Measure {
@@ -128,7 +129,7 @@ impl Measure {
             families: by_family(cases),
             disputes: disputes(cases),
             rules: by_rule(cases),
-            cost: cost(&answers),
+            cost: cost(&answers, cases.iter().map(|case| case.spend).sum()),
             answers,
         }
     }
@@ -189,15 +190,14 @@ fn combinations(cases: &[ScoredCase]) -> Vec<Combination> {
     combinations.into_values().collect()
 }
 
-fn cost(answers: &[Combination]) -> Cost {
+fn cost(answers: &[Combination], spend: Spend) -> Cost {
     let asked = |it: &Combination| [it.a, it.b, it.c].iter().filter(|said| **said != Said::NotAsked).count();
     let candidates = answers.iter().map(|combination| combination.alerts).sum();
     let passes = answers.iter().map(|combination| combination.alerts * asked(combination)).sum();
-    // The solver's answers are free.
     Cost {
         candidates,
         passes_per_candidate: share(passes, candidates),
-        usd_per_candidate: share(0, candidates),
+        usd_per_candidate: (candidates > 0).then(|| spend.share(0, candidates).usd()),
     }
 }
 

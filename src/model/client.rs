@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Condvar, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
+use ureq::RequestBuilder;
 use ureq::http::Response;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
@@ -107,19 +108,41 @@ impl Client {
         }
     }
 
+    /// Asks for the server's list of models, which is free, and says what that shows.
+    pub fn probe(&self) -> Result<&'static str> {
+        let request = self.sign(self.http.get(self.endpoint.address_of("/models")));
+        let response = request.config().timeout_global(Some(CONNECTING)).build().call().and_then(read);
+        let failure = match response {
+            Err(error) => self.lost(error, &mut Spend::default()),
+            Ok(response) if matches!(response.status().as_u16(), 404 | 405 | 501) => {
+                return Ok("it answers, but lists no models, so the name and the key are untried");
+            }
+            Ok(response) if !response.status().is_success() => {
+                self.refusal(&response, Dialect::of(&self.endpoint))
+            }
+            Ok(response) if wire::lists(response.body(), &self.endpoint.name) => {
+                return Ok("it is listed there");
+            }
+            Ok(_) => return Ok("it answers, but does not list that name"),
+        };
+        match failure {
+            Failure::Passing(error, _) | Failure::Refused(error) | Failure::Broken(error) => {
+                Err(self.blame(error))
+            }
+            Failure::Misspoken => Ok("it answers"),
+        }
+    }
+
+    fn sign<B>(&self, request: RequestBuilder<B>) -> RequestBuilder<B> {
+        let headers = wire::headers(self.endpoint.provider, self.key.as_deref());
+        headers.into_iter().fold(request, |request, (name, value)| request.header(name, value))
+    }
+
     /// The request has a thread of its own, so that an interruption need not wait for the server.
     fn post(&self, body: String, interrupt: &AtomicBool) -> Result<Result<Response<String>, ureq::Error>> {
-        let headers = wire::headers(self.endpoint.provider, self.key.as_deref()).into_iter();
-        let request = headers
-            .fold(self.http.post(self.endpoint.url()), |request, (name, value)| request.header(name, value));
+        let request = self.sign(self.http.post(self.endpoint.url()));
         let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || {
-            _ = sender.send(request.send(body).and_then(|response| {
-                let (head, body) = response.into_parts();
-                let body = body.into_with_config().limit(LARGEST_REPLY).read_to_vec()?;
-                Ok(Response::from_parts(head, String::from_utf8_lossy(&body).into_owned()))
-            }));
-        });
+        std::thread::spawn(move || _ = sender.send(request.send(body).and_then(read)));
         loop {
             match receiver.recv_timeout(GLANCE) {
                 Err(RecvTimeoutError::Timeout) => pause(Duration::ZERO, interrupt)?,
@@ -242,6 +265,12 @@ impl Drop for Slot<'_> {
         *self.0.in_flight.lock().unwrap() -= 1;
         self.0.landed.notify_one();
     }
+}
+
+fn read(response: Response<ureq::Body>) -> Result<Response<String>, ureq::Error> {
+    let (head, body) = response.into_parts();
+    let body = body.into_with_config().limit(LARGEST_REPLY).read_to_vec()?;
+    Ok(Response::from_parts(head, String::from_utf8_lossy(&body).into_owned()))
 }
 
 /// The system's authorities, or those that `SSL_CERT_FILE` names.

@@ -15,10 +15,9 @@ use crate::error::{Error, Result};
 use crate::settings::Time;
 use crate::variables::Variables;
 
-/// A graph's `models` and its `budget` for a whole run. It serialises as those two keys.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+/// A graph's `models` and its `budget` for a whole run.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Models {
-    #[serde(rename = "models")]
     pub entries: IndexMap<String, Endpoint>,
     pub budget: Option<Budget>,
 }
@@ -88,6 +87,16 @@ pub enum Provider {
     Anthropic,
 }
 
+impl Provider {
+    /// Its own server, and the route that takes prompts.
+    fn home(self) -> (&'static str, &'static str) {
+        match self {
+            Self::OpenAi => ("https://api.openai.com", "/chat/completions"),
+            Self::Anthropic => ("https://api.anthropic.com", "/messages"),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Prices {
@@ -135,13 +144,13 @@ impl Endpoint {
 
     /// Where prompts are posted.
     pub fn url(&self) -> String {
-        let base = self.base_url.as_ref().map(|address| address.0.as_str());
-        let (base, route) = match self.provider {
-            Provider::OpenAi => (base.unwrap_or("https://api.openai.com"), "/chat/completions"),
-            Provider::Anthropic => (base.unwrap_or("https://api.anthropic.com"), "/messages"),
-        };
+        self.address_of(self.provider.home().1)
+    }
+
+    pub(super) fn address_of(&self, route: &str) -> String {
+        let (official, posted) = self.provider.home();
+        let base = self.base_url.as_ref().map_or(official, |address| &address.0).trim_end_matches(posted);
         // One SDK takes its address with the version and the other without, and people mix them up.
-        let base = base.trim_end_matches(route);
         let has_version = match self.provider {
             Provider::OpenAi => base.matches('/').count() > 2,
             Provider::Anthropic => base.ends_with("/v1"),

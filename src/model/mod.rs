@@ -1,14 +1,20 @@
 //! Language models: providers, budgets and the investigator. It does not know the engine.
 //!
 //! A [`Model`] is a provider's [`Client`] with the [`Account`]s that pay for it. An [`Investigation`] lets any
-//! [`Agent`] look through a [`Reader`] until it answers.
+//! [`Agent`] look through a [`Reader`] until it answers. A [`Panel`] holds the investigations of
+//! [`passes`] and of a [`hunt`], and keeps their results.
 
 mod budget;
 mod client;
+mod corpus;
 mod endpoint;
+pub mod hunt;
 mod investigator;
 mod mask;
+mod panel;
+pub mod passes;
 mod reader;
+mod trail;
 mod wire;
 
 use std::sync::Arc;
@@ -19,10 +25,12 @@ use serde_json::Value;
 
 pub use self::budget::{Account, Budget, Spend, Usage};
 pub use self::client::Client;
+pub use self::corpus::{Citation, Corpus};
 pub use self::endpoint::{Endpoint, Models, Provider};
 pub use self::investigator::{Conclusion, Investigation, Toolbox};
 pub use self::mask::mask;
-pub use self::reader::{Citation, Corpus, Look, Reader};
+pub use self::panel::{Forecast, Matter, Panel, Ruling};
+pub use self::reader::{Look, Reader};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::unit::Units;
@@ -35,6 +43,12 @@ pub struct Prompt {
     pub turns: Vec<String>,
     /// The JSON Schema of the reply. A server may ignore it.
     pub schema: Option<Value>,
+}
+
+impl Prompt {
+    fn digest(&self) -> Digest {
+        Digest::of_bytes(&serde_json::to_vec(self).expect("a prompt is plain data"))
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -70,8 +84,7 @@ impl Model<'_> {
 
 impl Agent for Model<'_> {
     fn reply(&self, prompt: &Prompt) -> Result<Reply> {
-        let text = serde_json::to_string(prompt).expect("a prompt is plain data");
-        let [whole, cut] = self.endpoint().keys(&("reply", Digest::of(&text)));
+        let [whole, cut] = self.endpoint().keys(&("reply", prompt.digest()));
         let stored = self.paid.load(&[whole, cut]).into_iter().flatten();
         if let Some(reply) = stored.filter_map(|bytes| postcard::from_bytes(&bytes).ok()).next() {
             return Ok(reply);
@@ -79,6 +92,7 @@ impl Agent for Model<'_> {
         let reply = self.client.send(prompt, &self.accounts, self.interrupt)?;
         let bytes = postcard::to_stdvec(&reply).expect("a reply is plain data");
         self.paid.store(if reply.is_cut { cut } else { whole }, bytes);
+        self.paid.flush();
         Ok(reply)
     }
 }

@@ -129,6 +129,12 @@ pub fn completion(provider: Provider, body: &Value) -> Option<Completion> {
     }
 }
 
+/// Whether a server's list of its models has this one.
+pub fn lists(body: &str, name: &str) -> bool {
+    let list: Value = serde_json::from_str(body).unwrap_or_default();
+    list["data"].as_array().is_some_and(|models| models.iter().any(|model| model["id"] == name))
+}
+
 /// What the server said, when it did not reply.
 pub fn complaint(body: &str) -> String {
     let json: Value = serde_json::from_str(body).unwrap_or_default();

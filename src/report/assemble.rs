@@ -106,6 +106,8 @@ impl Report {
             .findings(&gone.filter(|one| !is_out_of_sight(&one.alert.place.path)).collect_vec(), options)?;
         changes.fixed.retain(Finding::stands);
 
+        self.coverage.unasked +=
+            then.verdicts.judged.iter().filter(|judged| judged.answers.is_partial()).count();
         if !self.coverage.unfinished.is_empty() {
             let old_files = then.revision.files()?;
             self.coverage
@@ -147,6 +149,7 @@ impl Subject<'_> {
                 api: alert.api.clone(),
                 code: sources.excerpt(&alert.place),
                 outcome: outcome(judged, options),
+                only_a_model_disputes: judged.stands() && judged.verdict != Verdict::Agreed,
                 passes: [Pass::A, Pass::B, Pass::C].map(|pass| (pass, answers.vote(pass))).into(),
                 why: why.collect(),
                 trace: trace(judged)
@@ -188,6 +191,7 @@ impl<'a> Sorted<'a> {
             let shadow = (rule.status != RuleStatus::Enabled).then_some(Show::Shadow);
             let doubt = match outcome(judged, options) {
                 Final::Agreed | Final::Unverified => None,
+                Final::Disputed if judged.stands() => None,
                 Final::Disputed => Some(Show::Disputed),
                 Final::Rejected => Some(Show::Rejected),
             };
@@ -287,6 +291,7 @@ fn coverage(subject: Subject, options: &Options) -> Result<Coverage, source::Err
         unfinished: failed.map(|one| one.path.clone()).collect(),
         skipped,
         partial: whole.partial.iter().filter(|path| in_focus(path)).cloned().collect(),
+        unasked: subject.verdicts.judged.iter().filter(|judged| judged.answers.is_partial()).count(),
         limited: subject.verdicts.judged.iter().filter(is_limited).count(),
     })
 }

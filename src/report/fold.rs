@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::agreement::{Judged, Verdicts};
-use crate::finding::{Family, Verdict};
+use crate::finding::Family;
 
 /// Groups alerts, keeping their order. The first of a group speaks for it.
 pub fn fold<'a>(alerts: &[&'a Judged], verdicts: &Verdicts) -> Vec<Vec<&'a Judged>> {
@@ -12,7 +12,7 @@ pub fn fold<'a>(alerts: &[&'a Judged], verdicts: &Verdicts) -> Vec<Vec<&'a Judge
     let mut by_function: FxHashMap<_, Vec<usize>> = FxHashMap::default();
     for &judged in alerts {
         let (alert, rule) = (&judged.alert, &verdicts.rules[&judged.alert.rule]);
-        if judged.verdict != Verdict::Agreed || crate::import::is_imported(&alert.rule) {
+        if !judged.stands() || crate::import::is_imported(&alert.rule) {
             groups.push(vec![judged]);
             continue;
         }

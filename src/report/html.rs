@@ -90,6 +90,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         lines => report.coverage.lines,
         limited => report.coverage.limited,
         partial => Serde(&report.coverage.partial),
+        unasked => report.coverage.unasked,
         unfinished => Serde(&report.coverage.unfinished),
     };
     render(include_str!("templates/findings.html"), context, out)

@@ -91,6 +91,9 @@ pub struct Finding {
     pub code: Option<Excerpt>,
     #[serde(rename = "final")]
     pub outcome: Final,
+    /// The passes would agree on it with no model, so it stands though it is disputed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_a_model_disputes: bool,
     /// How each pass counts; null for one that was not asked or could not tell.
     pub passes: BTreeMap<Pass, Option<bool>>,
     pub why: BTreeMap<Pass, String>,
@@ -106,7 +109,8 @@ pub struct Finding {
 impl Finding {
     /// Whether it is shown unasked, and counts towards a threshold.
     pub fn stands(&self) -> bool {
-        self.status == RuleStatus::Enabled && matches!(self.outcome, Final::Agreed | Final::Unverified)
+        self.status == RuleStatus::Enabled
+            && (matches!(self.outcome, Final::Agreed | Final::Unverified) || self.only_a_model_disputes)
     }
 }
 
@@ -182,6 +186,14 @@ pub struct Coverage {
     pub unfinished: Vec<String>,
     /// How many alerts a limit kept some pass from judging.
     pub limited: usize,
+    /// How many alerts a model was not asked about, because a budget ran out.
+    pub unasked: usize,
+}
+
+impl Coverage {
+    pub fn is_whole(&self) -> bool {
+        self.unfinished.is_empty() && self.unasked == 0
+    }
 }
 
 impl Report {
@@ -233,6 +245,7 @@ impl Report {
         self.coverage.files += other.coverage.files;
         self.coverage.files_elsewhere += other.coverage.files_elsewhere;
         self.coverage.lines += other.coverage.lines;
+        self.coverage.unasked += other.coverage.unasked;
         self.coverage.limited += other.coverage.limited;
         self.coverage.skipped.extend(other.coverage.skipped.into_iter().map(skipped));
         self.coverage.partial.extend(other.coverage.partial.into_iter().map(label));

@@ -41,7 +41,7 @@ pub fn log(report: &Report) -> Value {
             }},
             "columnKind": "utf16CodeUnits",
             "invocations": [{
-                "executionSuccessful": report.coverage.unfinished.is_empty(),
+                "executionSuccessful": report.coverage.is_whole(),
                 "toolExecutionNotifications": notifications(report, &plan.cuts),
             }],
             "properties": {"files": report.coverage.files, "suppressed": report.suppressed.len()},

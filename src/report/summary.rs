@@ -92,6 +92,13 @@ fn write_coverage(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn write_unfinished(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    if report.coverage.unasked > 0 {
+        let alerts = counted(report.coverage.unasked, "alert");
+        writeln!(
+            out,
+            "{WARNING}Unfinished{WARNING:#}: a budget ran out before the model was asked about {alerts}."
+        )?;
+    }
     match &report.coverage.unfinished[..] {
         [] => Ok(()),
         paths => writeln!(

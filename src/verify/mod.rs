@@ -6,6 +6,7 @@ mod anchor;
 mod conditions;
 mod constants;
 mod defence;
+mod entries;
 mod knowledge;
 mod passes;
 mod prototype;

@@ -3,6 +3,7 @@
 mod engine;
 mod flows;
 mod memory;
+pub mod models;
 mod mutants;
 mod rules;
 mod scan;

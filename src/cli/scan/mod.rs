@@ -10,9 +10,11 @@ use serde_json::{Value, json};
 use self::subject::Subject;
 use super::bench::Bench;
 use super::build::EngineFlags;
+use super::models::ModelFlags;
 use crate::actions::report as report_action;
 use crate::error::{Context, Error, Exit, Result};
 use crate::graph;
+use crate::model::Models;
 use crate::report::{self, Format, Report, Show};
 use crate::settings::{Analysis, FailOn};
 
@@ -53,9 +55,11 @@ pub struct Args {
     /// Disregard suppression comments and dismissals
     #[arg(long)]
     no_suppress: bool,
-    /// The graph file to take `analysis` from [default: loop.yaml at the repository's root]
+    /// The graph file to take `analysis` from, and `models` for a deep scan [default: loop.yaml at the repository's root]
     #[arg(long, value_name = "FILE")]
     config: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    models: ModelFlags,
     #[command(flatten)]
     engine: EngineFlags,
 }
@@ -76,9 +80,11 @@ impl Args {
         let subject = Subject::locate(&self.path)?;
         let analysis = self.analysis(&subject)?;
         let fail_on = self.fail_on.or(analysis.fail_on).unwrap_or(FailOn::Low);
-        let targets = self.targets()?;
+        let mut targets = self.targets()?;
+        let models = self.add_models(&mut targets)?;
         let case = subject.case(self.pin.as_deref(), self.since.as_deref())?;
-        let bench = Bench::new("scan", case, analysis, &self.engine)?;
+        let mut bench = Bench::new("scan", case, analysis, &self.engine)?;
+        bench.models = models;
         let built = bench.build(targets, "report")?;
         let Some(output) = built.outputs.iter().find(|output| output.target == "report") else {
             return Ok(built.exit);
@@ -101,14 +107,7 @@ impl Args {
 
     /// The targets of the built-in loop that the flags concern.
     fn targets(&self) -> Result<Value> {
-        let judge = match self.mode {
-            Mode::Quick => "alerts",
-            Mode::Standard => "final",
-            Mode::Deep => {
-                return Err(Error::input("`--mode deep` needs a model, and none is set up")
-                    .help("leave `--mode` out: the standard passes need no model"));
-            }
-        };
+        let judge = if self.mode == Mode::Quick { "alerts" } else { "final" };
         let with = json!({"formats": [], "show": self.show, "suppress": !self.no_suppress});
         let mut targets =
             json!({"report": {"uses": "report", "each": "cases", "needs": [judge], "with": with}});
@@ -117,6 +116,28 @@ impl Args {
             targets["alerts"] = json!({"uses": "alerts", "each": "cases", "needs": ["facts"], "with": with});
         }
         Ok(targets)
+    }
+
+    /// Gives a deep scan's targets the models that the configuration's own have, or else one to the tie-break.
+    fn add_models(&self, targets: &mut Value) -> Result<Models> {
+        if self.mode != Mode::Deep {
+            let is_asked = self.models.model.is_some() || self.models.budget.is_some();
+            let unused = || Error::input("only a deep scan uses a model").help("add `--mode deep`");
+            return if is_asked { Err(unused()) } else { Ok(Models::default()) };
+        }
+        let chosen =
+            self.models.choose(self.config.as_deref()).map_err(|error| error.context("`--mode deep`"))?;
+        let is_ours = |name: &str| matches!(name, "hunt" | "va" | "vb" | "vc") && self.models.model.is_none();
+        let mut named = chosen.targets.iter().filter(|(name, _)| is_ours(name)).peekable();
+        if named.peek().is_none() {
+            targets["vc"] = json!(self.models.pick(&chosen)?);
+        }
+        named.for_each(|(name, asking)| targets[name] = json!(asking));
+        if let Some(hunt) = targets.get_mut("hunt") {
+            (hunt["uses"], hunt["each"], hunt["needs"]) = (json!("hunt"), json!("cases"), json!(["facts"]));
+            targets["alerts"]["needs"] = json!(["facts", "hunt"]);
+        }
+        Ok(chosen.models)
     }
 
     fn deliver(&self, report: &Report) -> Result<()> {
