@@ -35,14 +35,16 @@ const JUDGEMENT: &[&str] = &[
     "src/actions/verify.rs",
 ];
 
-const ENGINE: &[&str] = &["src/cache", "src/engine", "src/graph", "src/digest.rs"];
+const ENGINE: &[&str] = &["src/cache", "src/engine", "src/graph", "src/remote", "src/digest.rs"];
 
 fn main() -> io::Result<()> {
     // The tests that need a server are ignored unless one is named.
-    println!("cargo::rustc-check-cfg=cfg(s3_server)");
-    println!("cargo::rerun-if-env-changed=OUSAST_TEST_S3");
-    if std::env::var_os("OUSAST_TEST_S3").is_some() {
-        println!("cargo::rustc-cfg=s3_server");
+    for (variable, name) in [("OUSAST_TEST_S3", "s3_server"), ("OUSAST_TEST_SERVERS", "servers")] {
+        println!("cargo::rustc-check-cfg=cfg({name})");
+        println!("cargo::rerun-if-env-changed={variable}");
+        if std::env::var_os(variable).is_some() {
+            println!("cargo::rustc-cfg={name}");
+        }
     }
 
     let mut files = Vec::new();

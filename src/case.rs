@@ -36,6 +36,9 @@ pub struct Case {
     /// The absolute folder that a relative `repo` or `fixed` starts from. It must never enter a key.
     #[serde(skip)]
     pub base: Utf8PathBuf,
+    /// On a worker: its revisions were sent along, and `repo` is not to be opened.
+    #[serde(skip)]
+    pub is_packed: bool,
 }
 
 impl Case {

@@ -17,9 +17,13 @@ pub mod improve;
 pub mod language;
 pub mod memory;
 pub mod model;
+#[cfg(any(feature = "s3", feature = "remote"))]
+pub mod network;
 pub mod policy;
+pub mod remote;
 pub mod report;
 pub mod rules;
+pub mod s3;
 pub mod scope;
 pub mod settings;
 pub mod source;

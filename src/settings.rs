@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::finding::Severity;
 
 /// Settings that `build` and `scan` share. Once loaded its paths are absolute, so they must not enter a key.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Analysis {
     /// Files and folders of rules, beside the built-in ones.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::files::{Disputed, Exchanged, Verified};
 use super::revisions::{Role, case_of};
@@ -13,7 +13,7 @@ use crate::engine::{Action, Key, Outcome, Scope, Step};
 use crate::error::{Error, Result};
 use crate::finding::{Alerts, Verdict};
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Agree {}
 

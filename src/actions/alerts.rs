@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::analyser::{self, Analysers};
 use super::facts::Shelf;
@@ -20,7 +20,7 @@ use crate::import::{self, Imported};
 use crate::rules::{Rules, family_info};
 use crate::verify::assign_ids;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Raise {
     /// SARIF files whose results are candidates too.

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::revisions::{self, Role};
 use crate::code::Code;
@@ -22,7 +22,7 @@ use crate::scope::Revision;
 use crate::source::{self, BlobId, ReadError};
 use crate::unit::Units;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Facts {}
 

@@ -19,6 +19,7 @@ pub mod remember;
 pub mod report;
 pub mod revisions;
 mod subject;
+pub mod travel;
 pub mod verify;
 
 use crate::engine::{Built, Registered};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::files::Exchanged;
 use super::revisions::{self, Role};
@@ -21,7 +21,7 @@ use crate::scope::{Revision, normalise};
 use crate::settings::{Dismissal, FailOn};
 use crate::source::is_url;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Report {
     /// What to write besides JSON.

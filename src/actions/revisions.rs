@@ -76,6 +76,7 @@ pub fn case_of<'a>(step: &Step<'a>) -> Result<&'a Case> {
 pub fn tree(store: &Store, case: &Case, role: Role) -> Result<Tree, source::Error> {
     let folder = case.base.join(&case.repo);
     match role.name(case) {
+        _ if case.is_packed => Tree::unpack(&role.to_string()),
         name if is_url(&case.repo) && !folder.exists() => store.remote(&case.repo, name.unwrap_or("HEAD")),
         None => store.folder(&folder),
         Some(twin) if role != Role::Pin && case.pin.is_none() && case.base.join(twin).is_dir() => {

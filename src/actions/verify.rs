@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::analyser::{self, Analysers};
 use super::facts::Shelf;
@@ -17,7 +17,7 @@ use crate::model::{Forecast, Panel, passes};
 use crate::scope::Revision;
 use crate::verify::unsupported;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Verify {
     pass: Pass,

@@ -4,6 +4,7 @@
 //! fails a build, and the first trouble is kept for one warning.
 
 mod database;
+pub mod shared;
 mod upkeep;
 
 use std::fs::{self, File};
@@ -113,24 +114,34 @@ impl Cache {
 
     /// Stores a copy of a large file, whose digest the caller knows.
     pub fn put_file(&self, digest: Digest, source: &Utf8Path) {
-        let copy = || {
+        self.write_file(digest, |file| io::copy(&mut File::open(source)?, file).map(|_| true));
+    }
+
+    /// Stores what `fill` writes, if it says that this is whole.
+    fn write_file(&self, digest: Digest, fill: impl FnOnce(&mut File) -> io::Result<bool>) {
+        let write = || {
             let path = self.file(digest);
             database::create_private(&self.dir)?;
             let folder = path.parent().expect("it is in the cache");
             fs::create_dir_all(folder)?;
-            let mut copy = tempfile::NamedTempFile::new_in(folder)?;
-            let size = io::copy(&mut File::open(source)?, copy.as_file_mut())?;
-            copy.persist(&path).map(|_| size).map_err(io::Error::from)
+            let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+            fill(draft.as_file_mut())?.then(|| Ok(draft.persist(&path)?.metadata()?.len())).transpose()
         };
-        if let Some(size) = self.tolerate(copy()) {
+        if let Some(size) = self.tolerate(write()).flatten() {
             self.queue(digest, Entry { kind: Kind::File, size, bytes: Arc::default() });
         }
+    }
+
+    fn has_file(&self, digest: Digest) -> bool {
+        self.file(digest).exists()
     }
 
     /// Writes a blob out, and says whether the cache held it whole. Only the writer's errors are errors.
     pub fn copy_blob(&self, digest: Digest, size: u64, to: &mut dyn Write) -> io::Result<bool> {
         let inline = self.get(digest);
-        if let Some(bytes) = inline.filter(|bytes| bytes.len() as u64 == size) {
+        if let Some(bytes) =
+            inline.filter(|bytes| bytes.len() as u64 == size && Digest::of_bytes(bytes) == digest)
+        {
             return to.write_all(&bytes).map(|()| true);
         }
         let Ok(mut file) = File::open(self.file(digest)) else { return Ok(false) };

@@ -11,6 +11,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use strum::IntoEnumIterator;
 
 use super::progress::{Progress, Voice};
+use super::team::TeamFlags;
 use super::{print, watch};
 use crate::actions;
 use crate::cache::{Cache, parse_size};
@@ -165,7 +166,7 @@ pub struct Vars {
     pub sets: Vec<(String, String)>,
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("expected NAME=VALUE")
 }
 
@@ -180,9 +181,15 @@ pub struct EngineFlags {
     pub force: bool,
     #[command(flatten)]
     pub cache: CacheFlag,
+    #[command(flatten)]
+    pub team: TeamFlags,
 }
 
 impl EngineFlags {
+    pub fn caching_in(dir: &Utf8Path) -> Self {
+        Self { cache: CacheFlag { cache_dir: Some(dir.to_owned()) }, ..Self::default() }
+    }
+
     /// Builds `targets`, or the graph's default, showing progress and each node's failure on standard error.
     /// A failed node is no `Err`: it shows in [`Built::exit`].
     pub fn build(&self, source: Source, targets: &[String], keep_going: bool) -> Result<Built> {
@@ -217,6 +224,7 @@ impl EngineFlags {
             sandbox: false,
             cache_dir: &self.cache.dir()?,
             cache_limit: CacheFlag::limit()?,
+            team: self.team.open(|| Ok(source.plain_project()?.folder))?.as_ref(),
             interrupt: &INTERRUPT,
             observer: progress,
         })
@@ -261,6 +269,6 @@ impl CacheFlag {
     }
 }
 
-fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }

@@ -8,6 +8,7 @@ use indicatif::HumanBytes;
 use rayon::prelude::*;
 
 use super::build::CacheFlag;
+use super::team::{self, TeamFlags};
 use crate::actions::delivery;
 use crate::actions::revisions::{self, Role};
 use crate::case::Case;
@@ -23,6 +24,8 @@ pub struct Args {
     file: Option<Utf8PathBuf>,
     #[command(flatten)]
     cache: CacheFlag,
+    #[command(flatten)]
+    team: TeamFlags,
 }
 
 /// The first git that has `fetch --no-write-fetch-head`.
@@ -60,6 +63,10 @@ impl Args {
             project.models.entries.iter().map(|(name, endpoint)| (format!("model {name}"), model(endpoint))),
         );
         checks.push(("executor".to_owned(), executor()));
+        match self.team.open(|| Ok(project.folder.clone())) {
+            Ok(team) => checks.extend(team.iter().flat_map(|team| team::examine(team, &project))),
+            Err(fault) => checks.push(("servers".to_owned(), Err(fault))),
+        }
 
         let faults = checks.iter().filter(|(_, result)| result.is_err()).count();
         super::print(|out| {

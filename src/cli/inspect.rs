@@ -19,13 +19,16 @@ pub struct Question {
     selection: Selection,
     #[command(flatten)]
     cache: CacheFlag,
+    #[command(flatten)]
+    team: super::team::TeamFlags,
 }
 
 impl Question {
     /// Finds each node's state by a dry run of the targets, or of every node.
     fn dry_run(&self) -> Result<Built> {
         let (file, targets) = self.selection.split();
-        let flags = EngineFlags { cache: self.cache.clone(), ..EngineFlags::default() };
+        let flags =
+            EngineFlags { cache: self.cache.clone(), team: self.team.clone(), ..EngineFlags::default() };
         flags.request(&Source::File(file.into()), &Progress::new(Voice::Silent), |request| {
             let (sets, targets) =
                 (&self.selection.vars.sets, Some(targets).filter(|targets| !targets.is_empty()));

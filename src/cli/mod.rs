@@ -18,6 +18,7 @@ mod scan;
 mod scoreboard;
 mod status;
 mod status_page;
+mod team;
 mod upkeep;
 mod watch;
 
@@ -75,6 +76,9 @@ enum Command {
     Memory(memory::Command),
     /// Print a shell's completion script
     Completions(completions::Args),
+    /// Build the case that was sent to this worker
+    #[command(hide = true)]
+    Work(team::Work),
 }
 
 impl Command {
@@ -89,6 +93,7 @@ impl Command {
             Self::Clean(args) => args.run(),
             Self::Cache(args) => args.run(),
             Self::Schema => inspect::schema(),
+            Self::Work(args) => args.run(),
             Self::Scan(args) => args.run(),
             Self::Init(args) => args.run(),
             Self::Doctor(args) => args.run(),

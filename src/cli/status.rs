@@ -88,10 +88,10 @@ fn graph(source: &Source, vars: &Vars) -> Result<Graph> {
 }
 
 fn table(command: &str, run: &Run, rows: &[Row], out: &mut dyn Write) -> io::Result<()> {
-    let heading =
-        ["target", "state", "time", "units computed/reused", "model", "calls", "USD"].map(String::from);
+    let heading = ["target", "state", "where", "time", "units computed/reused", "model", "calls", "USD"]
+        .map(String::from);
     let lines = [heading].into_iter().chain(rows.chunk_by(|a, b| a.name == b.name).map(cells)).collect_vec();
-    let widths: [usize; 7] = std::array::from_fn(|column| {
+    let widths: [usize; 8] = std::array::from_fn(|column| {
         lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0)
     });
     writeln!(out, "{command} run {}: {} in {:.2} s\n", run.id, run.status, run.seconds)?;
@@ -116,17 +116,24 @@ fn table(command: &str, run: &Run, rows: &[Row], out: &mut dyn Write) -> io::Res
 }
 
 /// One target's line, from its nodes.
-fn cells(nodes: &[Row]) -> [String; 7] {
+fn cells(nodes: &[Row]) -> [String; 8] {
     let states = nodes.iter().map(|node| node.state).sorted().rev().dedup_with_count();
     let state = match nodes {
         [node] => node.state.to_string(),
         _ => states.map(|(count, state)| format!("{count} {state}")).join(", "),
+    };
+    let places = nodes.iter().filter_map(|node| node.place).sorted().dedup_with_count().collect_vec();
+    let place = match &places[..] {
+        [] => "-".to_owned(),
+        [(_, place)] => place.to_string(),
+        _ => places.iter().map(|(count, place)| format!("{count} {place}")).join(", "),
     };
     let (computed, reused) =
         nodes.iter().fold((0, 0), |sum, node| (sum.0 + node.units.computed, sum.1 + node.units.reused));
     [
         nodes[0].name.to_string(),
         state,
+        place,
         format!("{:.2} s", nodes.iter().map(|node| node.seconds).sum::<f64>()),
         if computed + reused == 0 { "-".to_owned() } else { format!("{computed}/{reused}") },
         nodes.iter().find_map(|node| node.model.clone()).unwrap_or_else(|| "-".to_owned()),

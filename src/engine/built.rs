@@ -62,6 +62,7 @@ impl Built {
             reason,
             seconds: round(done.seconds.into()),
             units: done.units,
+            place: done.place,
             ..fresh
         };
         let Some(Bill { model, spend, most }) = done.bill.as_deref() else { return row };
@@ -136,6 +137,17 @@ pub enum State {
     Failed,
 }
 
+/// Where a node ran, or was restored from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Place {
+    Local,
+    /// The executor.
+    Remote,
+    SharedCache,
+}
+
 /// A node that a worker attended to, or would have.
 pub struct Done {
     pub node: NodeId,
@@ -150,6 +162,9 @@ pub struct Done {
     /// A budget ran out here, or on the way here.
     pub is_partial: bool,
     pub bill: Option<Box<Bill>>,
+    pub place: Option<Place>,
+    /// For an action, the digest of what it observed and of the outputs that it reads.
+    pub(super) basis: [u8; 8],
 }
 
 pub struct Bill {
@@ -168,7 +183,7 @@ impl Bill {
 
 impl Done {
     pub(super) fn new(node: NodeId) -> Self {
-        let (seconds, reason, units, is_partial, bill) = Default::default();
+        let (seconds, reason, units, is_partial, bill, place, basis) = Default::default();
         Self {
             node,
             state: State::Fresh,
@@ -179,6 +194,8 @@ impl Done {
             units,
             is_partial,
             bill,
+            place,
+            basis,
         }
     }
 }
@@ -198,6 +215,8 @@ pub struct Row<'a> {
     pub reason: Option<Cow<'a, str>>,
     pub seconds: f64,
     pub units: UnitCounts,
+    #[serde(rename = "where")]
+    pub place: Option<Place>,
     pub model: Option<String>,
     pub calls: u32,
     pub usd: f64,
@@ -224,6 +243,7 @@ impl<'a> Row<'a> {
             reason,
             seconds,
             units,
+            place: None,
             model,
             calls,
             usd,

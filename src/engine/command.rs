@@ -2,10 +2,11 @@
 
 use std::ffi::OsString;
 
-use super::depfile;
-use super::process::Job;
+use super::built::{Done, Place, State};
+use super::executor::{Body, Executor, Job, Reuse};
 use super::sandbox::Stage;
 use super::session::Session;
+use super::{content, depfile};
 use crate::error::{Context, Error, Result};
 use crate::graph::{self, NodeId, Subject, Work, paths};
 
@@ -15,26 +16,32 @@ const LOCALE: [(&str, &str); 2] =
 
 impl Session<'_> {
     /// Runs a node's command. Its output goes to `log`, however it ends.
-    pub fn run_command(&self, node: NodeId, log: &mut Vec<u8>) -> Result<()> {
+    pub fn run_command(&self, done: &mut Done, log: &mut Vec<u8>) -> Result<()> {
+        let (node, remote) = (done.node, self.request.remote(self.graph, done.node));
         let (graph, recipe, root) = (self.graph, self.graph.recipe(node), &self.probe.root);
         let command =
             graph::fill_gaps(graph.command(node), |read| self.paths(graph.reads(node)[read as usize]))?;
         let outputs: Vec<_> = graph.node(node).outputs.ids().map(|output| &graph.subjects[output]).collect();
         let mut job = Job {
-            command: &command,
             needs_shell: recipe.work == Work::Shell,
-            folder: root,
-            env: self.environment(node),
             timeout: recipe.timeout,
             interactive: recipe.is_manual(),
+            outputs: &outputs,
+            reuse: match recipe.always {
+                Some(_) => Reuse::Never,
+                None if self.request.force => Reuse::Later,
+                None => Reuse::Freely,
+            },
+            ..Job::new(&command, root)
         };
+        job.env.extend(self.environment(node, remote.is_none()));
         let is_found =
             |tool: &&String| root.join(tool).exists() || self.probe.program(tool, job.search()).is_some();
-        if let Some(tool) = recipe.tools.iter().find(|tool| !is_found(tool)) {
+        if let Some(tool) = recipe.tools.iter().find(|tool| remote.is_none() && !is_found(tool)) {
             return Err(Error::input(format!("its tool {tool} is not on PATH"))
                 .help("install it, or correct `tools`"));
         }
-        let stage = self.request.sandbox.then(|| -> Result<_> {
+        let stage = (self.request.sandbox && remote.is_none()).then(|| -> Result<_> {
             let inputs = itertools::process_results(
                 graph.reads(node).iter().map(|&read| self.paths(read)),
                 |paths| Vec::from_iter(paths.flatten()),
@@ -42,21 +49,28 @@ impl Session<'_> {
             Stage::new(root, &inputs, &outputs, recipe.has_depfile).or_failed(|| "cannot set up the sandbox")
         });
         let stage = stage.transpose()?;
-        let ended = match &stage {
-            Some(stage) => {
+        let ended = match (remote, &stage) {
+            (Some(remote), _) => {
+                (job.inputs, done.place) = (self.inputs(node)?, Some(Place::Remote));
+                self.remotely(remote, || remote.run(&job))
+            }
+            (_, Some(stage)) => {
                 job.folder = &stage.folder;
                 job.env.push(("TMPDIR", stage.scratch.as_str().into()));
-                self.processes.run(&job, Some(&|| stage.confine()))
+                self.processes.run_confined(&job, &|| stage.confine())
             }
-            None if job.interactive => {
+            _ if job.interactive => {
                 let mut ended = None;
-                self.request.observer.lend_terminal(&mut || ended = Some(self.processes.run(&job, None)));
+                self.request.observer.lend_terminal(&mut || ended = Some(self.processes.run(&job)));
                 ended.expect("the terminal was lent")
             }
-            None => self.processes.run(&job, None),
+            _ => self.processes.run(&job),
         };
-        let ended = ended.or_failed(|| "cannot run its command")?;
+        let ended = ended?;
         let failure = ended.failure(recipe.timeout);
+        if ended.reused {
+            done.state = State::Restored;
+        }
         let secrets: Vec<_> = recipe.secrets.iter().filter_map(|name| std::env::var(name).ok()).collect();
         *log = mask(ended.log, &secrets);
         self.proceed()?;
@@ -66,6 +80,8 @@ impl Session<'_> {
         let more = if shown.len() > 2000 { "…" } else { "" };
         let hint = if stage.is_some() {
             "\nin the sandbox it sees only its `inputs`, `tools` and `needs`"
+        } else if remote.is_some() {
+            "\non a worker it sees only its `inputs` and `needs`, and the worker's programs; `local: true` keeps it here"
         } else {
             ""
         };
@@ -90,14 +106,38 @@ impl Session<'_> {
         })
     }
 
-    fn environment(&self, node: NodeId) -> Vec<(&str, OsString)> {
+    /// The project's files that a command is known to read.
+    fn inputs(&self, node: NodeId) -> Result<Vec<(String, Body)>> {
+        let (graph, root) = (self.graph, &self.probe.root);
+        let mut inputs = Vec::new();
+        for &read in graph.reads(node).iter().chain(graph.mentions(node)) {
+            for path in self.paths(read)? {
+                let path = paths::normalise(paths::below(&path, root.as_str()).unwrap_or(&path));
+                let entries = match graph.subject(read) {
+                    _ if paths::leaves_root(&path) => continue,
+                    // Only a file's content is in the key. Most words are not paths at all.
+                    Subject::Mention(_) if !root.join(&*path).is_file() => continue,
+                    Subject::Folder(_) => content::Entry::at(root, &path, true).map(Vec::from_iter),
+                    _ => content::walk(root, &path, true),
+                };
+                for entry in entries.or_failed(|| format!("cannot read {path}"))? {
+                    let body = Body::of(root, &entry)?;
+                    inputs.extend((entry.path != ".").then_some((entry.path, body)));
+                }
+            }
+        }
+        Ok(inputs)
+    }
+
+    fn environment(&self, node: NodeId, is_local: bool) -> Vec<(&str, OsString)> {
         let recipe = self.graph.recipe(node);
         let terminal = recipe.is_manual().then_some("TERM");
         let passed = ["HOME", "TMPDIR"]
             .into_iter()
+            .filter(|_| is_local)
             .chain(terminal)
             .chain(recipe.passed.iter().chain(&recipe.secrets).map(String::as_str));
-        let fixed = LOCALE.into_iter().chain([("PATH", self.probe.search.as_str())]);
+        let fixed = LOCALE.into_iter().chain(is_local.then_some(("PATH", self.probe.search.as_str())));
         let values = self
             .details
             .values

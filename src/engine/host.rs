@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::built::{Bill, Done, State, UnitCounts};
-use super::process::Job;
+use super::executor::{Executor, Job};
 use super::session::Session;
 use super::spending::{Paid, Spending};
 use super::step::{Executed, Host};
@@ -69,7 +69,13 @@ impl Session<'_> {
             let result = guarded(|| (action.observe)(&*used.with, step, &mut key)).and_then(|run| {
                 // What observing warns of is said in every build, so it is no part of the result.
                 let observed = std::mem::take(&mut *host.warnings.lock().unwrap());
-                let task = |log: &mut Vec<u8>| {
+                done.basis =
+                    Digest::of(&(&key.parts, Vec::from_iter(step.needs.iter().map(|need| need.digest))))
+                        .short();
+                let task = |done: &mut Done, log: &mut Vec<u8>| {
+                    if let Some(outcome) = self.travel(step, done, log)? {
+                        return Ok(outcome);
+                    }
                     std::fs::create_dir(&step.out).or_failed(|| format!("cannot make {}", step.out))?;
                     let outcome = guarded(|| run(step));
                     log.append(&mut host.warnings.lock().unwrap());
@@ -109,6 +115,7 @@ impl Session<'_> {
         let units = &[Code::FACTS, Code::ANALYSIS, Code::ENGINE, Code::ALL].map(|code| Store {
             session: self,
             code,
+            case: used.case,
             counts: &counts,
         });
         let host = Services {
@@ -117,7 +124,12 @@ impl Session<'_> {
             case: used.case,
             code: self.request.actions[used.action].code,
             units,
-            paid: Paid { cache: self.cache.as_ref().or(self.commons.unchanged.as_ref()), tally: &units[0] },
+            paid: Paid {
+                cache: self.cache.or(self.commons.unchanged.as_ref()),
+                tally: &units[0],
+                session: self,
+                case: used.case,
+            },
             account: Arc::default(),
             warnings: Mutex::default(),
         };
@@ -153,6 +165,42 @@ impl Session<'_> {
             let shelf = shared.remove(&case);
             // Freeing a large program takes long enough to be worth leaving to another thread, or to exit.
             rayon::spawn(move || drop(shelf));
+            self.sharing.as_ref().zip(case).inspect(|(sharing, case)| sharing.release(*case));
+        }
+    }
+
+    /// Units by their whole keys.
+    pub fn load_units(&self, case: Option<usize>, keys: &[Digest]) -> Vec<Option<Vec<u8>>> {
+        const BATCH: usize = 256;
+        let Some(cache) = self.cache.or(self.commons.unchanged.as_ref()) else {
+            return vec![None; keys.len()];
+        };
+        let load = |keys: &[Digest]| {
+            if !self.request.force {
+                return cache.get_many(keys);
+            }
+            let is_new = |key: &Digest| self.commons.stored.lock().unwrap().contains(key);
+            keys.iter().map(|key| is_new(key).then(|| cache.get(*key)).flatten()).collect()
+        };
+        // On one of rayon's threads the caller may hold a lock that stolen work would wait for.
+        let mut units = if keys.len() <= BATCH || rayon::current_thread_index().is_some() {
+            load(keys)
+        } else {
+            keys.par_chunks(BATCH).flat_map_iter(load).collect()
+        };
+        if !self.request.force {
+            self.read_through(case, keys, &mut units);
+        }
+        self.request.observer.units(keys, false);
+        units
+    }
+
+    pub fn store_unit(&self, case: Option<usize>, key: Digest, bytes: Vec<u8>) {
+        self.write_behind(case, key, &bytes);
+        self.request.observer.units(&[key], true);
+        self.cache.inspect(|cache| cache.put(Kind::Unit, key, bytes));
+        if self.request.force {
+            self.commons.stored.lock().unwrap().insert(key);
         }
     }
 }
@@ -171,7 +219,7 @@ struct Services<'s, 'a> {
     case: Option<usize>,
     code: Code,
     units: &'s [Store<'s, 'a>; 4],
-    paid: Paid<'s>,
+    paid: Paid<'s, 'a>,
     account: Arc<Account>,
     warnings: Mutex<Vec<u8>>,
 }
@@ -232,8 +280,8 @@ impl Host for Services<'_, '_> {
         let own = own.iter().filter_map(|(name, value)| Some((name.to_str()?, value.as_os_str())));
         let env = own.chain(variables.iter().copied()).map(|(name, value)| (name, value.into())).collect();
         let timeout = self.session.graph.recipe(self.node).timeout;
-        let job = Job { command: script, needs_shell: true, folder, env, timeout, interactive: false };
-        let ended = self.session.processes.run(&job, None).or_failed(|| "cannot run its command")?;
+        let job = Job { env, timeout, ..Job::new(script, folder) };
+        let ended = self.session.processes.run(&job)?;
         self.proceed().map(|()| (ended.failure(timeout).map_or(Ok(()), Err), ended.log))
     }
 }
@@ -242,6 +290,7 @@ impl Host for Services<'_, '_> {
 struct Store<'s, 'a> {
     session: &'s Session<'a>,
     code: Code,
+    case: Option<usize>,
     counts: &'s [AtomicUsize; 2],
 }
 
@@ -253,30 +302,11 @@ impl Store<'_, '_> {
 
 impl Units for Store<'_, '_> {
     fn load(&self, keys: &[Digest]) -> Vec<Option<Vec<u8>>> {
-        const BATCH: usize = 256;
-        let cache = self.session.cache.as_ref().or(self.session.commons.unchanged.as_ref());
-        let Some(cache) = cache else { return vec![None; keys.len()] };
-        let load = |keys: &[Digest]| {
-            let keys: Vec<_> = keys.iter().map(|key| self.key(key)).collect();
-            if !self.session.request.force {
-                return cache.get_many(&keys);
-            }
-            let is_new = |key: &Digest| self.session.commons.stored.lock().unwrap().contains(key);
-            keys.iter().map(|key| is_new(key).then(|| cache.get(*key)).flatten()).collect()
-        };
-        // On one of rayon's threads the caller may hold a lock that stolen work would wait for.
-        if keys.len() <= BATCH || rayon::current_thread_index().is_some() {
-            return load(keys);
-        }
-        keys.par_chunks(BATCH).flat_map_iter(load).collect()
+        self.session.load_units(self.case, &Vec::from_iter(keys.iter().map(|key| self.key(key))))
     }
 
     fn store(&self, key: Digest, bytes: Vec<u8>) {
-        let key = self.key(&key);
-        self.session.cache.as_ref().inspect(|cache| cache.put(Kind::Unit, key, bytes));
-        if self.session.request.force {
-            self.session.commons.stored.lock().unwrap().insert(key);
-        }
+        self.session.store_unit(self.case, self.key(&key), bytes);
     }
 
     fn count(&self, computed: usize, reused: usize) {

@@ -16,4 +16,9 @@ impl Key {
     pub fn add(&mut self, change: &str, value: &(impl Serialize + ?Sized)) {
         self.parts.push((change.to_owned(), Digest::of(value)));
     }
+
+    /// A node's definition, with these parts added to the graph's.
+    pub(super) fn extend(&self, definition: [u8; 32]) -> [u8; 32] {
+        if self.parts.is_empty() { definition } else { Digest::of(&(definition, &self.parts)).0 }
+    }
 }

@@ -10,6 +10,7 @@ mod command;
 mod content;
 mod depfile;
 mod diff;
+mod executor;
 mod frame;
 mod host;
 mod key;
@@ -26,8 +27,11 @@ mod schedule;
 mod session;
 mod spending;
 mod step;
+mod team;
+mod trip;
 mod update;
 mod witness;
+mod worker;
 mod workspace;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -37,15 +41,21 @@ use camino::Utf8Path;
 use itertools::Itertools;
 
 pub use self::action::{Action, Outcome, Registered};
-pub use self::built::{Built, Done, Estimate, Row, State, UnitCounts};
+pub use self::built::{Built, Done, Estimate, Place, Row, State, UnitCounts};
+pub use self::content::{Stamp, remove};
 pub use self::diff::{Comparison, compare};
+pub use self::executor::{Body, Ended, Executor, Job, LONGEST_ARGUMENT, LONGEST_LOG, Remote, Reuse};
 pub use self::key::Key;
 use self::plan::Plan;
 use self::record::Flags;
 pub use self::runs::{Run, Runs, Status};
 pub use self::step::{Output, Step};
+pub use self::team::{Courier, Team};
+pub use self::trip::{Leg, NAME as TRIP};
+pub use self::worker::work;
 pub use self::workspace::Removal;
 use self::workspace::Workspace;
+use crate::digest::Digest;
 use crate::error::{Error, Exit, Result};
 pub use crate::graph::Scope;
 use crate::graph::{Graph, NodeId, Project, Source};
@@ -68,6 +78,8 @@ pub struct Request<'a> {
     pub sandbox: bool,
     pub cache_dir: &'a Utf8Path,
     pub cache_limit: Option<u64>,
+    /// The shared cache and the executor, if there is either.
+    pub team: Option<&'a Team>,
     pub interrupt: &'a AtomicBool,
     pub observer: &'a dyn Observer,
 }
@@ -83,6 +95,8 @@ pub trait Observer: Sync {
     /// Comes several times a second.
     fn tick(&self);
     fn notice(&self, sentence: &str);
+    /// Units were asked for, or stored.
+    fn units(&self, _keys: &[Digest], _are_new: bool) {}
     /// Calls `work` once, while nothing else uses the terminal.
     fn lend_terminal(&self, work: &mut dyn FnMut());
 }

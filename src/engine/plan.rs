@@ -41,7 +41,8 @@ impl Plan {
             let recipe = graph.recipe(node);
             let holds = || {
                 let now = |subject| book.seen[subject as usize].content.tag();
-                book.record(node).holds(definition_tag(&graph.node(node).definition), request.sandbox, now)
+                let definition = request.placement(graph, node).extend(graph.node(node).definition);
+                book.record(node).holds(definition_tag(&definition), request.sandbox, now)
             };
             let is_fresh = match recipe.work {
                 _ if graph.needs(node).iter().any(|&need| is_pending[need as usize]) => false,

@@ -1,64 +1,17 @@
 //! Runs commands on this machine, so that none outlives the build that started it.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 
-use camino::Utf8Path;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
+use super::executor::{Ended, Executor, Job, LONGEST_ARGUMENT, LONGEST_LOG};
 use super::probe::Probe;
-
-/// Linux refuses a longer single argument.
-const LONGEST_ARGUMENT: usize = 120_000;
-
-/// Of a longer output, the middle is dropped.
-const LONGEST_LOG: usize = 64 << 20;
-
-/// One command, with all that running it takes.
-pub struct Job<'a> {
-    pub command: &'a str,
-    /// Whether it is more than one program and its arguments.
-    pub needs_shell: bool,
-    pub folder: &'a Utf8Path,
-    /// Its whole environment.
-    pub env: Vec<(&'a str, OsString)>,
-    pub timeout: Option<Duration>,
-    /// It gets the terminal, and leaves no log.
-    pub interactive: bool,
-}
-
-impl Job<'_> {
-    /// Its `PATH`.
-    pub fn search(&self) -> Option<&str> {
-        self.env.iter().rfind(|variable| variable.0 == "PATH").and_then(|path| path.1.to_str())
-    }
-}
-
-pub struct Ended {
-    /// Absent if it ran out of time.
-    pub status: Option<ExitStatus>,
-    /// Both of its streams, as it wrote them.
-    pub log: Vec<u8>,
-}
-
-impl Ended {
-    /// Why the command failed, if it did.
-    pub fn failure(&self, timeout: Option<Duration>) -> Option<String> {
-        let Some(status) = self.status else {
-            return Some(format!("it timed out after {:?}", timeout.unwrap_or_default()));
-        };
-        match status.code() {
-            Some(0) => None,
-            Some(code) => Some(format!("its command exited with {code}")),
-            None => Some(format!("its command was killed by signal {}", status.signal().unwrap_or_default())),
-        }
-    }
-}
+use crate::error::{Context, Result};
 
 /// Called on the thread that starts a command, just before it does.
 pub type Confine<'a> = &'a (dyn Fn() -> io::Result<()> + Sync);
@@ -113,7 +66,11 @@ impl<'a> Processes<'a> {
             .for_each(|group| send((Pid::from_child(&group.0), true), Signal::KILL));
     }
 
-    pub fn run(&self, job: &Job, confine: Option<Confine>) -> io::Result<Ended> {
+    pub fn run_confined(&self, job: &Job, confine: Confine) -> Result<Ended> {
+        self.spawn(job, Some(confine)).or_failed(|| "cannot run its command")
+    }
+
+    fn spawn(&self, job: &Job, confine: Option<Confine>) -> io::Result<Ended> {
         let idle = self.idle.lock().unwrap().pop();
         let mut group = idle.map_or_else(|| Group::new(self.lock), Ok)?;
         let leader = Pid::from_child(&group.0);
@@ -156,7 +113,7 @@ impl<'a> Processes<'a> {
         if in_time && matches!(group.0.try_wait(), Ok(None)) {
             self.idle.lock().unwrap().push(group);
         }
-        finished.map(|(log, status)| Ended { status: in_time.then_some(status), log })
+        finished.map(|(log, status)| Ended { status: in_time.then_some(status), log, reused: false })
     }
 
     fn command(
@@ -186,6 +143,12 @@ impl<'a> Processes<'a> {
             shell.arg("-e").arg(file.path());
         }
         Ok(shell)
+    }
+}
+
+impl Executor for Processes<'_> {
+    fn run(&self, job: &Job) -> Result<Ended> {
+        self.spawn(job, None).or_failed(|| "cannot run its command")
     }
 }
 

@@ -162,10 +162,13 @@ impl<'a> Record<'a> {
         let differs = |note: &&Fact| {
             self.notes.iter().any(|old| old.subject == note.subject) && !self.notes.contains(note)
         };
+        let is_placement = |note: &&Fact| name(note.subject) == Subject::Note(super::team::MOVED);
+        let moved = self.notes.iter().chain(current.notes).filter(is_placement).exactly_one().ok();
         let mut causes = current
             .notes
             .iter()
             .filter(differs)
+            .chain(moved)
             .map(|note| name(note.subject).to_string())
             .unique()
             .collect_vec();

@@ -5,10 +5,13 @@ use std::collections::BinaryHeap;
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
-use crate::graph::{Graph, NodeId};
+use crate::graph::{Graph, NodeId, Work};
 
 /// The longest remaining chain in milliseconds, then written order.
 type Ready = (u64, Reverse<NodeId>);
+
+/// Puts a case that is under way before any that is not, so that few are in memory at once.
+const UNDER_WAY: u64 = 1 << 62;
 
 pub struct Schedule<'a> {
     graph: &'a Graph,
@@ -17,6 +20,8 @@ pub struct Schedule<'a> {
     chains: Vec<u64>,
     queue: Mutex<Queue>,
     work: Condvar,
+    /// Wakes a worker that is back from [`Self::waiting`].
+    room: Condvar,
     over: Condvar,
 }
 
@@ -27,6 +32,9 @@ struct Queue {
     /// For each pool, its free places and the nodes that wait for one.
     pools: Vec<(u32, BinaryHeap<Ready>)>,
     running: usize,
+    /// How many more nodes may be at work on this machine, and how many wait to be again.
+    free: usize,
+    returning: usize,
     idle: usize,
     stopped: bool,
 }
@@ -39,10 +47,10 @@ impl Queue {
 
 impl<'a> Schedule<'a> {
     /// `pending` has each node after its needs, and `millis` says how long one is likely to take.
-    pub fn new(graph: &'a Graph, pending: &[NodeId], millis: impl Fn(NodeId) -> u64) -> Self {
+    pub fn new(graph: &'a Graph, pending: &[NodeId], jobs: usize, millis: impl Fn(NodeId) -> u64) -> Self {
         let mut chains = vec![0; graph.nodes.len()];
         pending.iter().for_each(|&node| chains[node as usize] = millis(node).max(1));
-        let mut queue = Queue { unmet: vec![0; graph.nodes.len()], ..Queue::default() };
+        let mut queue = Queue { unmet: vec![0; graph.nodes.len()], free: jobs, ..Queue::default() };
         let (own, mut dependents) = (chains.clone(), Vec::new());
         for &node in pending.iter().rev() {
             for &need in graph.needs(node).iter().filter(|&&need| own[need as usize] > 0) {
@@ -63,6 +71,7 @@ impl<'a> Schedule<'a> {
             chains,
             queue: Mutex::new(queue),
             work: Condvar::new(),
+            room: Condvar::new(),
             over: Condvar::new(),
         }
     }
@@ -73,6 +82,41 @@ impl<'a> Schedule<'a> {
             let mut turn = Turn { schedule: self, node, succeeded: false };
             turn.succeeded = work(node);
         }
+    }
+
+    /// Leaves this machine to another node while the caller's waits on the network. The caller must hold no lock.
+    pub fn waiting<T>(&self, wait: impl FnOnce() -> T) -> T {
+        struct Away<'s, 'a>(&'s Schedule<'a>);
+        impl Drop for Away<'_, '_> {
+            fn drop(&mut self) {
+                let mut queue = self.0.queue.lock().unwrap();
+                queue.returning += 1;
+                queue = self.0.room.wait_while(queue, |queue| queue.free == 0).unwrap();
+                queue.returning -= 1;
+                queue.free -= 1;
+                self.0.pass_on(&queue);
+            }
+        }
+
+        let mut queue = self.queue.lock().unwrap();
+        queue.free += 1;
+        self.pass_on(&queue);
+        drop(queue);
+        let _away = Away(self);
+        wait()
+    }
+
+    /// Wakes whoever can use the room that is left.
+    fn pass_on(&self, queue: &Queue) {
+        if queue.free > 0 && queue.returning > 0 {
+            self.room.notify_one();
+        } else if queue.free > 0 && queue.idle > 0 && !queue.ready.is_empty() {
+            self.work.notify_one();
+        }
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.queue.lock().unwrap().stopped
     }
 
     /// Lets running nodes finish, and starts no more.
@@ -95,7 +139,8 @@ impl<'a> Schedule<'a> {
     fn take(&self) -> Option<NodeId> {
         let mut queue = self.queue.lock().unwrap();
         while !queue.stopped && !queue.is_over() {
-            let Some(next @ (_, Reverse(node))) = queue.ready.pop() else {
+            let has_room = queue.free > queue.returning;
+            let Some(next @ (_, Reverse(node))) = has_room.then(|| queue.ready.pop()).flatten() else {
                 queue.idle += 1;
                 queue = self.work.wait(queue).unwrap();
                 queue.idle -= 1;
@@ -110,9 +155,8 @@ impl<'a> Schedule<'a> {
                 None => {}
             }
             queue.running += 1;
-            if queue.idle > 0 && !queue.ready.is_empty() {
-                self.work.notify_one();
-            }
+            queue.free -= 1;
+            self.pass_on(&queue);
             return Some(node);
         }
         self.work.notify_all();
@@ -134,6 +178,10 @@ impl Drop for Turn<'_, '_> {
         let first = schedule.dependents.partition_point(|edge| edge.0 < node);
         let queue = &mut *schedule.queue.lock().unwrap();
         queue.running -= 1;
+        queue.free += 1;
+        if queue.returning > 0 {
+            schedule.room.notify_one();
+        }
         if std::thread::panicking() {
             queue.stopped = true;
             schedule.work.notify_all();
@@ -147,9 +195,9 @@ impl Drop for Turn<'_, '_> {
         {
             let unmet = &mut queue.unmet[dependent as usize];
             *unmet -= 1;
-            queue
-                .ready
-                .extend((*unmet == 0).then_some((schedule.chains[dependent as usize], Reverse(dependent))));
+            let is_action = schedule.graph.recipe(dependent).work == Work::Action;
+            let priority = schedule.chains[dependent as usize] + if is_action { UNDER_WAY } else { 0 };
+            queue.ready.extend((*unmet == 0).then_some((priority, Reverse(dependent))));
         }
     }
 }

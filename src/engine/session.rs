@@ -1,6 +1,6 @@
 //! The workers of one build, and what they share.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -15,8 +15,9 @@ use super::outputs::Site;
 use super::probe::Probe;
 use super::process::Processes;
 use super::schedule::Schedule;
+use super::team::Sharing;
 use super::workspace::Workspace;
-use super::{Request, sandbox};
+use super::{Request, sandbox, trip};
 use crate::cache::Cache;
 use crate::error::{Context, Error, Exit, Result};
 use crate::graph::{Details, Graph, NodeId, Subject, SubjectId};
@@ -37,7 +38,12 @@ pub struct Session<'a> {
     pub probe: &'a Probe,
     pub started: SystemTime,
     /// Absent in a dry run.
-    pub cache: Option<Cache>,
+    pub cache: Option<&'a Cache>,
+    pub sharing: Option<Sharing<'a>>,
+    /// For each case, the nodes that travel to an executor.
+    pub parties: Vec<Vec<NodeId>>,
+    pub has_told_of_outage: AtomicBool,
+    pub schedule: Schedule<'a>,
     pub site: Site<'a>,
     pub processes: Processes<'a>,
     pub commons: Commons,
@@ -59,14 +65,20 @@ pub fn work(
     let millis = |node| {
         Some(book.record(node).header.millis.into()).filter(|&millis| millis > 0).unwrap_or(USUAL_MILLIS)
     };
-    let schedule = Schedule::new(graph, pending, millis);
+    let schedule = Schedule::new(graph, pending, request.jobs, millis);
+    let cache = (!request.dry_run).then(|| Cache::new(request.cache_dir, request.cache_limit));
+    let team = request.team.zip(cache.as_ref());
     let session = Session {
         request,
         graph,
         details,
         probe,
         started,
-        cache: (!request.dry_run).then(|| Cache::new(request.cache_dir, request.cache_limit)),
+        cache: cache.as_ref(),
+        sharing: team.and_then(|(team, cache)| Sharing::new(team, cache, &details.project.cases)),
+        parties: team.map(|(team, _)| trip::parties(team, graph, details, pending)).unwrap_or_default(),
+        has_told_of_outage: AtomicBool::default(),
+        schedule,
         site: Site::new(&probe.root, run),
         processes: Processes::new(probe, lock.as_ref()),
         commons: Commons::new(request, details, pending),
@@ -79,27 +91,40 @@ pub fn work(
         request.sandbox.then(|| sandbox::check(&probe.root)).transpose()?;
     }
     request.observer.begin(pending.len());
-    std::thread::scope(|scope| {
-        for _ in 0..request.jobs.min(pending.len()) {
-            // Actions recurse over the programs that they analyse.
-            let worker = std::thread::Builder::new().stack_size(64 << 20);
-            worker
-                .spawn_scoped(scope, || schedule.serve(|node| session.attend(node, &schedule)))
-                .expect("a thread can be started");
+    let threads = team.map_or(request.jobs, |(team, _)| team.width.max(request.jobs)).min(pending.len());
+    match &session.sharing {
+        Some(sharing) if team.is_some_and(|(team, _)| !team.read_only) => {
+            sharing.shared.write_behind(|| session.serve(threads));
         }
-        session.oversee(&schedule);
-    });
+        _ => session.serve(threads),
+    }
+    let troubles = session.sharing.iter().flat_map(|sharing| sharing.shared.troubles());
+    troubles.for_each(|trouble| request.observer.notice(&trouble));
     if let Some(cache) = &session.cache {
         cache.flush();
         cache.trouble().inspect(|trouble| request.observer.notice(trouble));
         session.site.tidy();
+        trip::tidy(&probe.root);
     }
     Ok(session.done.into_inner().unwrap().into_iter().flatten().map(|done| *done).collect())
 }
 
 impl<'a> Session<'a> {
-    fn oversee(&self, schedule: &Schedule) {
-        let mut interrupted = None;
+    fn serve(&self, threads: usize) {
+        std::thread::scope(|scope| {
+            for _ in 0..threads {
+                // Actions recurse over the programs that they analyse.
+                let worker = std::thread::Builder::new().stack_size(64 << 20);
+                worker
+                    .spawn_scoped(scope, || self.schedule.serve(|node| self.attend(node)))
+                    .expect("a thread can be started");
+            }
+            self.oversee();
+        });
+    }
+
+    fn oversee(&self) {
+        let (schedule, mut interrupted) = (&self.schedule, None);
         while !schedule.wait(HEARTBEAT) {
             if self.proceed().is_err() {
                 schedule.stop();
@@ -119,7 +144,7 @@ impl<'a> Session<'a> {
     }
 
     /// Works on one node, and says whether those that need it may go on.
-    fn attend(&self, node: NodeId, schedule: &Schedule) -> bool {
+    fn attend(&self, node: NodeId) -> bool {
         if self.proceed().is_err() {
             return false;
         }
@@ -137,11 +162,15 @@ impl<'a> Session<'a> {
                 _ => State::Failed,
             };
             done.has_outputs = false;
+            // Another node's failure stopped it, and that one's exit counts.
+            if done.exit == Exit::Interrupted && self.proceed().is_ok() {
+                (done.exit, done.reason) = (Exit::Done, "the build did not reach it".to_owned());
+            }
         }
         if done.state == State::Stale {
             done.exit = Exit::Done;
         } else if done.state == State::Failed && !self.request.keep_going {
-            schedule.stop();
+            self.schedule.stop();
         }
         let error = result.as_ref().err().filter(|_| matches!(done.state, State::Failed | State::Unfinished));
         self.request.observer.finished(self.graph, &done, &log, error);

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::session::Session;
 use crate::cache::{Cache, Kind};
 use crate::digest::Digest;
 use crate::error::Result;
@@ -39,18 +40,23 @@ impl Spending {
 }
 
 /// The units that cost money. They outlast `--force` and an upgrade.
-pub struct Paid<'a> {
-    pub cache: Option<&'a Cache>,
+pub struct Paid<'s, 'a> {
+    pub session: &'s Session<'a>,
+    pub case: Option<usize>,
+    pub cache: Option<&'s Cache>,
     /// Where they are counted.
-    pub tally: &'a dyn Units,
+    pub tally: &'s dyn Units,
 }
 
-impl Units for Paid<'_> {
+impl Units for Paid<'_, '_> {
     fn load(&self, keys: &[Digest]) -> Vec<Option<Vec<u8>>> {
-        self.cache.map_or_else(|| vec![None; keys.len()], |cache| cache.get_many(keys))
+        let mut units = self.cache.map_or_else(|| vec![None; keys.len()], |cache| cache.get_many(keys));
+        self.session.read_through(self.case, keys, &mut units);
+        units
     }
 
     fn store(&self, key: Digest, bytes: Vec<u8>) {
+        self.session.write_behind(self.case, key, &bytes);
         self.cache.inspect(|cache| cache.put(Kind::Unit, key, bytes));
     }
 

@@ -5,7 +5,7 @@ use std::time::Instant;
 use bytemuck::Zeroable;
 use rustc_hash::FxHashMap;
 
-use super::built::{Done, State};
+use super::built::{Done, Place, State};
 use super::content::{self, Blob, Content, Item, Kind, Seen, Stamp};
 use super::ledger::Change;
 use super::record::{Current, Fact, Flags, Header, Staleness, definition_tag, summarise};
@@ -19,8 +19,8 @@ use crate::digest::Digest;
 use crate::error::{Context, Error, Exit, Result};
 use crate::graph::{NodeId, Subject, SubjectId, Work};
 
-/// Does a node's work, and adds to its log.
-pub type Task<'t> = Box<dyn FnOnce(&mut Vec<u8>) -> Result<Outcome> + 't>;
+/// Does a node's work, says if that was elsewhere, and adds to its log.
+pub type Task<'t> = Box<dyn FnOnce(&mut Done, &mut Vec<u8>) -> Result<Outcome> + 't>;
 
 /// One node on its way to being up to date.
 struct Update<'s, 'a> {
@@ -54,7 +54,7 @@ impl Session<'_> {
             && let Some(&need) = self.graph.needs(node).iter().find(|need| is_open(need) == Some(true))
         {
             let own = matches!(work, Work::Program | Work::Shell)
-                .then(|| Update::new(self, node, &Key::default())?.staleness())
+                .then(|| Update::new(self, node, &self.request.placement(self.graph, node))?.staleness())
                 .transpose()?;
             done.reason = own.flatten().map_or_else(
                 || format!("it needs {}, which is stale", self.graph.name(need)),
@@ -67,8 +67,8 @@ impl Session<'_> {
             Work::Group => Ok(()),
             Work::Action => self.update_action(done, log),
             Work::Program | Work::Shell => self.update_with(
-                &Key::default(),
-                Box::new(|log| self.run_command(node, log).map(|()| Outcome::Done)),
+                &self.request.placement(self.graph, node),
+                Box::new(|done, log| self.run_command(done, log).map(|()| Outcome::Done)),
                 done,
                 log,
             ),
@@ -80,7 +80,7 @@ impl Session<'_> {
         let update = Update::new(self, done.node, observed)?;
         let Some(Staleness { reason, only_outputs }) = update.staleness()? else { return Ok(()) };
         done.reason = reason;
-        let Some(cache) = &self.cache else {
+        let Some(cache) = self.cache else {
             (done.state, done.has_outputs) = (State::Stale, only_outputs);
             let outputs = self.book().record(done.node).outputs.to_vec();
             self.foreseen
@@ -131,8 +131,7 @@ impl<'s, 'a> Update<'s, 'a> {
                 _ => {}
             }
         }
-        let own = graph.node(node).definition;
-        let definition = if observed.parts.is_empty() { own } else { Digest::of(&(own, &observed.parts)).0 };
+        let definition = observed.extend(graph.node(node).definition);
         let observed =
             observed.parts.iter().map(|(change, value)| (session.intern(Subject::Note(change)), *value));
         let notes = graph
@@ -193,7 +192,7 @@ impl<'s, 'a> Update<'s, 'a> {
         Digest::of(&(Code::ENGINE, platform, self.definition, bytemuck::cast_slice::<_, u8>(&contents)))
     }
 
-    fn outputs(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+    fn outputs(&self) -> impl ExactSizeIterator<Item = &'a str> + use<'a> {
         let graph = self.session.graph;
         graph.node(self.node).outputs.ids().map(|output| &graph.subjects[output])
     }
@@ -237,8 +236,8 @@ impl<'s, 'a> Update<'s, 'a> {
         if let Some(key) = key.filter(|_| !request.force) {
             let restored = self.restore(cache, key, sandboxed)?;
             cache.count(restored.is_some());
-            if let Some(made) = restored {
-                (done.state, *log) = (State::Restored, made.stored.log.clone());
+            if let Some((made, place)) = restored {
+                (done.state, done.place, *log) = (State::Restored, Some(place), made.stored.log.clone());
                 return Ok(made);
             }
         }
@@ -246,7 +245,8 @@ impl<'s, 'a> Update<'s, 'a> {
         request.observer.started(graph, self.node);
         let witness = Witness::before(self.session, self.node, &self.reads)?;
         let start = Instant::now();
-        let outcome = task(log)?;
+        (done.state, done.place) = (State::Ran, Some(Place::Local));
+        let outcome = task(done, log)?;
         let millis = start.elapsed().as_millis().clamp(1, u32::MAX.into()) as u32;
         let (stamps, outputs) = self.collect(key.map(|_| cache))?.into_iter().unzip();
         let (further, moved) = witness.after()?;
@@ -254,7 +254,6 @@ impl<'s, 'a> Update<'s, 'a> {
         let names = further.iter().map(|fact| (self.session.name(fact.subject), fact.tag)).collect();
         let stored = Stored { further: names, outputs, log: log.clone(), millis, sandboxed };
         let mut flags = Flags::empty();
-        done.state = State::Ran;
         done.is_partial = matches!(outcome, Outcome::Partial(_));
         if let Outcome::Unfinished(reason) | Outcome::Partial(reason) = outcome {
             (flags, done.state, done.exit, done.reason) =
@@ -265,31 +264,78 @@ impl<'s, 'a> Update<'s, 'a> {
             request.observer.notice(&format!("{moved} changed while `{name}` ran, so it will run again; if it writes there, add that to its `outputs`"));
         } else if let Some(key) = key {
             results::store(cache, key, &stored);
+            self.share(key, &stored);
         }
         Ok(Made { stored, further, stamps, flags })
     }
 
-    fn restore(&self, cache: &Cache, key: Digest, sandboxed: bool) -> Result<Option<Made>> {
-        let session = self.session;
-        for stored in results::load(cache, key).into_iter().filter(|stored| stored.sandboxed || !sandboxed) {
-            let facts = stored
-                .further
-                .iter()
-                .map(|(name, tag)| Fact { subject: session.intern(Subject::decode(name)), tag: *tag });
-            let holding = facts.map(|fact| {
-                session.look(fact.subject).is_ok_and(|now| fact.holds(now.content.tag())).then_some(fact)
-            });
-            let Some(further) = holding.collect() else { continue };
-            for items in &stored.outputs {
-                if !session.site.restore(items, cache)? {
-                    return self.remove_outputs().map(|()| None);
-                }
-            }
-            // Files this young would have to be read again whatever their stamps.
-            let stamps = vec![Stamp::default(); stored.outputs.len()];
-            return Ok(Some(Made { stored, further, stamps, flags: Flags::empty() }));
+    fn case(&self) -> Option<usize> {
+        self.session.details.uses.get(&self.node)?.case
+    }
+
+    fn share(&self, key: Digest, stored: &Stored) {
+        if let Some(sharing) = &self.session.sharing {
+            let entry = || (postcard::to_stdvec(stored).expect("a result is plain data"), stored.blobs());
+            sharing.shared.offer(sharing.results(self.case()), key, entry);
         }
-        Ok(None)
+    }
+
+    /// From the local cache, or else the shared one.
+    fn restore(&self, cache: &Cache, key: Digest, sandboxed: bool) -> Result<Option<(Made, Place)>> {
+        let mut local = results::load(cache, key).into_iter();
+        if let Some(made) =
+            local.find_map(|stored| self.put_in_place(cache, stored, sandboxed, || ()).transpose())
+        {
+            return Ok(Some((made?, Place::Local)));
+        }
+        let Session { sharing: Some(sharing), schedule, .. } = self.session else { return Ok(None) };
+        let (shared, topic) = (&sharing.shared, sharing.results(self.case()));
+        // Commands have one catalog, and there is nothing else to do until it has come.
+        if self.case().is_some() || shared.is_away(topic, key) {
+            schedule.waiting(|| shared.prefetch(topic, &[key]));
+        }
+        let made = shared.find(topic, key, |found| {
+            let fetch = || {
+                if found.has_annexes() {
+                    schedule.waiting(|| shared.fetch_annexes(found));
+                }
+            };
+            self.put_in_place(cache, postcard::from_bytes(&found.value).ok()?, sandboxed, fetch).transpose()
+        });
+        let Some(made) = made.transpose()? else {
+            // The build may have been stopped meanwhile.
+            return if schedule.is_stopped() { Err(Error::interrupted()) } else { Ok(None) };
+        };
+        results::store(cache, key, &made.stored);
+        Ok(Some((made, Place::SharedCache)))
+    }
+
+    /// Nothing if the result does not hold, or its files are gone. `fetch` brings them into the cache.
+    fn put_in_place(
+        &self,
+        cache: &Cache,
+        stored: Stored,
+        sandboxed: bool,
+        fetch: impl FnOnce(),
+    ) -> Result<Option<Made>> {
+        let session = self.session;
+        if sandboxed && !stored.sandboxed || !stored.fits(self.outputs()) {
+            return Ok(None);
+        }
+        let holding = stored.further.iter().map(|(name, tag)| {
+            let fact = Fact { subject: session.intern(Subject::decode(name)), tag: *tag };
+            session.look(fact.subject).is_ok_and(|now| fact.holds(now.content.tag())).then_some(fact)
+        });
+        let Some(further) = holding.collect() else { return Ok(None) };
+        fetch();
+        for items in &stored.outputs {
+            if !session.site.restore(items, cache)? {
+                return self.remove_outputs().map(|()| None);
+            }
+        }
+        // Files this young would have to be read again whatever their stamps.
+        let stamps = vec![Stamp::default(); stored.outputs.len()];
+        Ok(Some(Made { stored, further, stamps, flags: Flags::empty() }))
     }
 
     /// Reads the outputs, and copies them into the cache if there is one.

@@ -70,6 +70,8 @@ pub struct Recipe {
     /// Its `env` has values, which are in [`super::Details`].
     pub has_values: bool,
     pub has_depfile: bool,
+    /// It has `local: true`.
+    pub local: bool,
     pub pool: Option<u32>,
     pub timeout: Option<Duration>,
     /// Why it runs in every build, if it does.
@@ -101,6 +103,11 @@ pub enum Always {
 impl Recipe {
     pub fn is_manual(&self) -> bool {
         self.always == Some(Always::Manual)
+    }
+
+    /// Whether it must not go to an executor.
+    pub fn stays_local(&self) -> bool {
+        self.local || self.is_manual() || !self.secrets.is_empty()
     }
 }
 

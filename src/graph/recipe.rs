@@ -40,6 +40,7 @@ pub fn outline<'a>(target: Target<'a>, scope: Scope<'_, 'a>, pools: &IndexMap<&s
         timeout: Option::<Time>::deserialize(scope.yaml(target.timeout())?)?.map(|time| time.0),
         secrets: secrets.into_iter().map(|name| variable(name).map(str::to_owned)).collect::<Checked<_>>()?,
         has_depfile: !target.depfile().is_null(),
+        local: scope.yaml(target.local())?.flag()? == Some(true),
         ..Recipe::default()
     })
 }

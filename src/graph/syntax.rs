@@ -118,6 +118,8 @@ keys! {
         cache: Or<bool, String>,
         /// With `true`, it runs only when named, always, and with the terminal.
         manual: Or<bool, String>,
+        /// With `true`, it runs on this machine even under `--executor`.
+        local: Or<bool, String>,
     }
 }
 

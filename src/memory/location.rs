@@ -8,6 +8,7 @@ use percent_encoding::percent_decode_str;
 use super::file::Folder;
 use super::objects::Objects;
 use crate::error::{Error, Result};
+use crate::s3;
 use crate::variables::Variables;
 
 const FORMS: &str = "write file:///path or s3://bucket[/prefix]";
@@ -21,11 +22,7 @@ pub struct Location {
 
 enum Place {
     Folder(Utf8PathBuf),
-    /// The prefix is empty or ends in a slash.
-    Bucket {
-        name: String,
-        prefix: String,
-    },
+    Bucket(s3::Place),
 }
 
 /// The query of a store's URL.
@@ -63,11 +60,12 @@ impl Location {
             }
             Place::Folder(root) => Ok(Box::new(Folder { root: root.clone(), options: self.options })),
             #[cfg(feature = "s3")]
-            Place::Bucket { name, prefix } => {
-                Ok(Box::new(super::s3::Bucket::connect(name, prefix, self.options, &self.variables)?))
+            Place::Bucket(place) => {
+                let bucket = s3::Bucket::new(place.clone(), "the memory store", &self.variables)?;
+                Ok(Box::new(super::s3::Bucket::new(bucket, self.options)))
             }
             #[cfg(not(feature = "s3"))]
-            Place::Bucket { .. } => Err(Error::input(format!("this build of ousast cannot use {self}"))
+            Place::Bucket(_) => Err(Error::input(format!("this build of ousast cannot use {self}"))
                 .help("build it with `--features s3`")),
         }
     }
@@ -77,7 +75,7 @@ impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.place {
             Place::Folder(root) => write!(f, "{root}"),
-            Place::Bucket { name, prefix } => write!(f, "s3://{name}/{prefix}"),
+            Place::Bucket(place) => place.fmt(f),
         }
     }
 }
@@ -96,15 +94,7 @@ impl Place {
                     refuse("has no absolute path")
                 }
             }
-            Some(("s3", path)) => {
-                let (name, prefix) = path.split_once('/').unwrap_or((path, ""));
-                if name.contains([':', '@']) {
-                    return refuse("holds credentials or a port, which belong in AWS_* and S3_ENDPOINT");
-                }
-                let prefix = prefix.split('/').filter(|part| !part.is_empty()).map(|part| format!("{part}/"));
-                let bucket = Self::Bucket { name: name.into(), prefix: prefix.collect() };
-                if name.is_empty() { refuse("names no bucket") } else { Ok(bucket) }
-            }
+            Some(("s3", path)) => s3::Place::parse(path).map(Self::Bucket).or_else(refuse),
             None if !address.is_empty() && !address.contains(':') && !address.starts_with('~') => {
                 Ok(Self::Folder(folder.join(address)))
             }

@@ -177,7 +177,8 @@ pub fn family_info(family: Family) -> RuleInfo {
     }
 }
 
-fn files_below(root: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
+/// The rule files that a path of `analysis.rules` stands for, in the order in which they are loaded.
+pub fn files_below(root: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
     let mut files = Vec::new();
     for entry in ignore::WalkBuilder::new(root)
         .standard_filters(false)

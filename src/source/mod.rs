@@ -4,6 +4,7 @@
 
 mod error;
 mod folder;
+mod packed;
 mod pin;
 mod remote;
 mod repository;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::error::{Error, ReadError};
 use self::folder::Folder;
+pub use self::packed::Packed;
 use self::pin::Pin;
 use self::remote::Remote;
 pub use self::remote::{is_url, without_credentials};
@@ -49,14 +51,14 @@ impl fmt::Debug for BlobId {
 }
 
 /// A name in a tree. Its content has not been looked at.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     /// Relative to the tree's root, with forward slashes. Bytes that are not UTF-8 are escaped.
     pub path: String,
     pub kind: Kind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     /// A pin knows the id from its listing; a folder learns it in [`Tree::identify`].
     File(Option<BlobId>),
@@ -115,6 +117,7 @@ pub struct Tree(Inner);
 enum Inner {
     Pin(Box<Pin>),
     Folder(Box<Folder>),
+    Packed(Box<Packed>),
 }
 
 impl From<Pin> for Tree {
@@ -130,10 +133,18 @@ impl From<Folder> for Tree {
 }
 
 impl Tree {
+    /// On a worker, the [`Packed`] tree in this file.
+    pub fn unpack(file: &str) -> Result<Self, Error> {
+        let read = || postcard::from_bytes(&std::fs::read(file)?).map_err(std::io::Error::other);
+        let packed = read().map_err(|cause| Error::NoFolder { path: file.into(), cause })?;
+        Ok(Self(Inner::Packed(packed)))
+    }
+
     /// The full id of a pin's commit.
     pub fn commit(&self) -> Option<String> {
         match &self.0 {
             Inner::Pin(pin) => Some(pin.commit.to_string()),
+            Inner::Packed(packed) => packed.commit.clone(),
             Inner::Folder(_) => None,
         }
     }
@@ -142,6 +153,7 @@ impl Tree {
     pub fn id(&self) -> Option<BlobId> {
         match &self.0 {
             Inner::Pin(pin) => Some(BlobId::from(&*pin.tree)),
+            Inner::Packed(packed) => packed.id,
             Inner::Folder(_) => None,
         }
     }
@@ -149,7 +161,7 @@ impl Tree {
     /// The repository that tracks a folder.
     pub fn repository(&self) -> Option<&Repository> {
         match &self.0 {
-            Inner::Pin(_) => None,
+            Inner::Pin(_) | Inner::Packed(_) => None,
             Inner::Folder(folder) => folder.repository.as_ref(),
         }
     }
@@ -158,6 +170,7 @@ impl Tree {
     pub fn list(&self) -> Result<Vec<Entry>, Error> {
         let mut entries = match &self.0 {
             Inner::Pin(pin) => pin.list()?,
+            Inner::Packed(packed) => packed.entries.clone(),
             Inner::Folder(folder) => folder.list()?,
         };
         entries.sort_unstable_by(|left, right| left.path.cmp(&right.path));
@@ -169,7 +182,7 @@ impl Tree {
     pub fn identify(&self, entries: &[&Entry]) -> Vec<Option<BlobId>> {
         match &self.0 {
             Inner::Folder(folder) => folder.identify(entries),
-            Inner::Pin(_) => {
+            Inner::Pin(_) | Inner::Packed(_) => {
                 entries.iter().map(|entry| if let Kind::File(id) = entry.kind { id } else { None }).collect()
             }
         }
@@ -179,6 +192,7 @@ impl Tree {
     pub fn read(&self, file: &File, limit: u64) -> Result<Vec<u8>, ReadError> {
         match &self.0 {
             Inner::Pin(pin) => pin.read(file.id, limit),
+            Inner::Packed(packed) => packed.read(file.id, limit),
             Inner::Folder(folder) => folder.read(file, limit),
         }
     }

@@ -1,6 +1,6 @@
 //! Tests that use the binary as a user would. They are one crate, so that they cost one link.
 
-mod engine;
+pub mod engine;
 mod flows;
 mod memory;
 pub mod models;
@@ -8,4 +8,5 @@ mod mutants;
 mod rules;
 mod scan;
 mod scores;
+mod team;
 pub mod workspace;

@@ -70,6 +70,7 @@ fn build(w: &Workspace, words: &str, force: bool) -> Built {
         sandbox: false,
         cache_dir: &w.cache,
         cache_limit: None,
+        team: None,
         interrupt: &AtomicBool::new(false),
         observer: &Deaf,
     };

@@ -29,7 +29,7 @@ const COPY: &str = "copy: {inputs: [in], outputs: [out], run: cp in out}";
 const PAUSE: &str = "touch $HOME/paused; until [ -e $HOME/resume ]; do sleep 0.01; done";
 
 /// A project with these targets and files.
-fn project(targets: &str, files: &[(&str, &str)]) -> Workspace {
+pub fn project(targets: &str, files: &[(&str, &str)]) -> Workspace {
     let workspace = Workspace::with(files);
     workspace.targets(targets);
     workspace
@@ -37,7 +37,7 @@ fn project(targets: &str, files: &[(&str, &str)]) -> Workspace {
 
 impl Workspace {
     /// Writes the graph file. A target starts at a line's start, and `^` there marks a top-level key.
-    fn targets(&self, targets: &str) {
+    pub fn targets(&self, targets: &str) {
         let lines = || targets.lines().map(str::trim).filter(|line| !line.is_empty());
         let top: String = lines().filter_map(|line| Some(format!("{}\n", line.strip_prefix('^')?))).collect();
         let rest: String =
@@ -57,7 +57,7 @@ impl Workspace {
         child
     }
 
-    fn resume(&self, build: Child) -> Run {
+    pub fn resume(&self, build: Child) -> Run {
         fs::write(self.home.join("resume"), "").unwrap();
         finish(build)
     }
@@ -71,16 +71,16 @@ impl Workspace {
     }
 }
 
-fn finish(build: Child) -> Run {
+pub fn finish(build: Child) -> Run {
     build.wait_with_output().unwrap().into()
 }
 
-fn signal(child: &Child, signal: Signal) {
+pub fn signal(child: &Child, signal: Signal) {
     rustix::process::kill_process(Pid::from_child(child), signal).unwrap();
 }
 
 #[track_caller]
-fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
         assert!(start.elapsed() < Duration::from_secs(30), "timed out waiting until {what}");
@@ -95,11 +95,11 @@ fn is_alive(pid: &str) -> bool {
 }
 
 /// Every file below a folder, with its bytes.
-fn snapshot(folder: &Utf8Path) -> BTreeMap<String, Vec<u8>> {
+pub fn snapshot(folder: &Utf8Path) -> BTreeMap<String, Vec<u8>> {
     let entries = ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten();
     let files = entries.filter(|entry| entry.path().is_file());
     let relative = |path: &std::path::Path| path.strip_prefix(folder).unwrap().to_str().unwrap().to_owned();
     files.map(|file| (relative(file.path()), fs::read(file.path()).unwrap())).collect()
 }
 
-const NONE: [&str; 0] = [];
+pub const NONE: [&str; 0] = [];

@@ -1,0 +1,126 @@
+//! A shared cache on a server's action cache: each named value is the one output of an action that never runs.
+
+use std::fmt;
+
+use tonic::transport::Channel;
+use tonic::{Code, Response};
+
+use super::api::{self, action_cache_client::ActionCacheClient};
+use super::blob::{Blobs, address, address_of};
+use super::cas::Store;
+use super::server::{LARGEST_MESSAGE, Role, Server};
+use crate::cache::shared::{Address, Depot, Fetched, Loss};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::network::{self, patience};
+use crate::remote::Settings;
+
+const OUTPUT: &str = "value";
+
+pub struct ActionCache(Store);
+
+impl ActionCache {
+    pub fn new(url: &str, settings: &Settings) -> Result<Self> {
+        let role = Role { flag: "--remote-cache", prefix: "OUSAST_REMOTE_CACHE", attempts: 3 };
+        Ok(Self(Store::new(Server::new(url, role, settings)?)))
+    }
+
+    fn client(&self) -> ActionCacheClient<Channel> {
+        ActionCacheClient::new(self.0.server.channel()).max_decoding_message_size(LARGEST_MESSAGE)
+    }
+}
+
+/// A server may want to see the action before it takes a result.
+fn action(name: Digest, blobs: &mut Blobs) -> api::Digest {
+    let command = api::Command {
+        arguments: vec!["ousast-cache".into(), name.to_string()],
+        output_paths: vec![OUTPUT.into()],
+        ..Default::default()
+    };
+    let action = api::Action {
+        command_digest: Some(blobs.add_message(&command).into()),
+        input_root_digest: Some(address_of(&[]).into()),
+        ..Default::default()
+    };
+    blobs.add_message(&action).into()
+}
+
+impl Depot for ActionCache {
+    fn read(&self, name: Digest) -> Result<Fetched> {
+        let server = &self.0.server;
+        let request = api::GetActionResultRequest {
+            instance_name: server.instance.clone(),
+            action_digest: Some(action(name, &mut Blobs::default())),
+            inline_output_files: vec![OUTPUT.into()],
+            ..Default::default()
+        };
+        network::wait(&server.interrupt, async {
+            server.capabilities().await?;
+            let ask = async || self.client().get_action_result(server.request(request.clone())).await;
+            let file = match server.call(patience(0), ask).await.map(Response::into_inner) {
+                Err(status) if status.code() == Code::NotFound => return Ok(Err(Loss::Missing)),
+                reply => reply.map_err(|status| server.failure("read from", &status))?.output_files.pop(),
+            };
+            match file.and_then(|file| Some((address(file.digest.as_ref())?, file.contents))) {
+                Some((address, inlined)) if address == address_of(&inlined) => Ok(Ok(inlined)),
+                Some((address, _)) => self.0.fetch(address).await,
+                None => Ok(Err(Loss::Damaged)),
+            }
+        })
+    }
+
+    fn write(&self, name: Digest, bytes: Vec<u8>) -> Result<()> {
+        let (server, mut blobs) = (&self.0.server, Blobs::default());
+        let file = api::OutputFile {
+            path: OUTPUT.into(),
+            digest: Some(blobs.add(bytes).into()),
+            ..Default::default()
+        };
+        let request = api::UpdateActionResultRequest {
+            instance_name: server.instance.clone(),
+            action_digest: Some(action(name, &mut blobs)),
+            action_result: Some(api::ActionResult { output_files: vec![file], ..Default::default() }),
+            ..Default::default()
+        };
+        network::wait(&server.interrupt, async {
+            self.require_updates().await?;
+            self.0.upload(&blobs, false).await?;
+            let send = async || self.client().update_action_result(server.request(request.clone())).await;
+            server
+                .call(patience(0), send)
+                .await
+                .map(drop)
+                .map_err(|status| server.failure("write to", &status))
+        })
+    }
+
+    fn get(&self, address: Address) -> Result<Fetched> {
+        network::wait(&self.0.server.interrupt, self.0.fetch(address))
+    }
+
+    fn put(&self, bytes: Vec<u8>) -> Result<Address> {
+        let mut blobs = Blobs::default();
+        let address = blobs.add(bytes);
+        network::wait(&self.0.server.interrupt, async {
+            self.require_updates().await?;
+            self.0.upload(&blobs, false).await.map(|()| address)
+        })
+    }
+}
+
+impl ActionCache {
+    async fn require_updates(&self) -> Result<()> {
+        let cache = self.0.server.capabilities().await?.cache_capabilities.as_ref();
+        let updates = cache.and_then(|cache| cache.action_cache_update_capabilities);
+        if updates.is_some_and(|updates| !updates.update_enabled) {
+            return Err(self.0.server.lacks("writing to this client; pass --remote-read-only"));
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for ActionCache {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.server.fmt(f)
+    }
+}

@@ -1,0 +1,37 @@
+//! A place in an S3 bucket and its client, as the memory store and the shared cache both use them.
+
+#[cfg(feature = "s3")]
+mod client;
+
+use std::fmt;
+
+#[cfg(feature = "s3")]
+pub use self::client::{Bucket, status};
+
+#[derive(Clone)]
+pub struct Place {
+    pub name: String,
+    /// Empty, or ends in a slash.
+    pub prefix: String,
+}
+
+impl Place {
+    /// Reads what follows `s3://`. A refusal finishes a sentence about the URL, and never repeats it.
+    pub fn parse(path: &str) -> Result<Self, &'static str> {
+        let (name, prefix) = path.split_once('/').unwrap_or((path, ""));
+        let prefix = prefix.split('/').filter(|part| !part.is_empty()).map(|part| format!("{part}/"));
+        match name {
+            "" => Err("names no bucket"),
+            _ if name.contains([':', '@']) => {
+                Err("holds credentials or a port, which belong in AWS_* and S3_ENDPOINT")
+            }
+            _ => Ok(Self { name: name.into(), prefix: prefix.collect() }),
+        }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "s3://{}/{}", self.name, self.prefix)
+    }
+}
