@@ -12,9 +12,11 @@ pub mod facts;
 pub mod files;
 pub mod hunt;
 pub mod improve;
+pub mod inventory;
 pub mod measure;
 mod opinions;
 pub mod propose;
+pub mod quick;
 pub mod remember;
 pub mod report;
 pub mod revisions;
@@ -34,6 +36,8 @@ pub const ALL: &[Registered] = &[
     Registered::of::<agree::Agree>(),
     Registered::of::<report::Report>(),
     Registered::of::<remember::Remember>(),
+    Registered::of::<inventory::Take>(),
+    Registered::of::<quick::Quick>(),
     Registered::of::<measure::Measure>(),
     Registered::of::<propose::Propose>(),
     Registered::of::<improve::Improve>(),

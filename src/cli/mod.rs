@@ -7,12 +7,14 @@ mod cases;
 mod completions;
 mod diff;
 mod doctor;
+mod harden;
 mod improve;
 mod init;
 mod inspect;
 mod memory;
 mod models;
 mod progress;
+mod quick;
 mod rules;
 mod scan;
 mod scoreboard;
@@ -74,6 +76,10 @@ enum Command {
     /// Query, fill or check the memory store
     #[command(subcommand)]
     Memory(memory::Command),
+    /// Reconcile a draft specification with the repository, one question at a time
+    Harden(harden::Args),
+    /// Have an agent make one change, which is gated, reviewed and committed on a new branch
+    Quick(quick::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
     /// Build the case that was sent to this worker
@@ -102,6 +108,8 @@ impl Command {
             Self::Improve(args) => args.run(),
             Self::Rules(command) => command.run(),
             Self::Memory(command) => command.run(),
+            Self::Harden(args) => args.run(),
+            Self::Quick(args) => args.run(),
             Self::Completions(args) => args.run(<Cli as clap::CommandFactory>::command()),
         }
     }

@@ -267,6 +267,10 @@ impl Host for Services<'_, '_> {
         self.session.request.observer.progress(self.node, done, total);
     }
 
+    fn request(&self) -> &Request<'_> {
+        self.session.request
+    }
+
     fn warn(&self, message: String) {
         self.warnings.lock().unwrap().extend(message.bytes().chain([b'\n']));
     }

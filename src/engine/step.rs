@@ -9,7 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::host::Shared;
 use super::ledger::Book;
-use super::{Action, Registered, State};
+use super::{Action, Registered, Request, State};
 use crate::case::Case;
 use crate::code::Code;
 use crate::digest::Digest;
@@ -51,6 +51,7 @@ pub(super) trait Host: Sync {
     fn progress(&self, done: usize, total: usize);
     fn warn(&self, message: String);
     fn proceed(&self) -> Result<()>;
+    fn request(&self) -> &Request<'_>;
     fn execute(&self, script: &str, folder: &Utf8Path, variables: &[(&str, &OsStr)]) -> Result<Executed>;
 }
 
@@ -129,6 +130,11 @@ impl Step<'_> {
     /// `variables`. Like any command, it does not outlive the build.
     pub fn execute(&self, script: &str, folder: &Utf8Path, variables: &[(&str, &OsStr)]) -> Result<Executed> {
         self.host.execute(script, folder, variables)
+    }
+
+    /// What this build was asked, for an action that builds another graph on the same terms.
+    pub fn request(&self) -> &Request<'_> {
+        self.host.request()
     }
 
     /// An error once the user has interrupted the build. Ask between units.

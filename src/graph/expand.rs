@@ -16,7 +16,7 @@ use super::{Options, paths};
 /// A million steps fit, with room for the nodes that gather them.
 const MOST_NODES: usize = 2_000_000;
 
-const ONLY_FOR_COMMANDS: &[&str] = &["outputs", "env", "secrets", "tools", "depfile", "timeout"];
+const ONLY_FOR_COMMANDS: &[&str] = &["outputs", "env", "secrets", "tools", "depfile"];
 
 /// A target with its items.
 pub struct Rule<'a> {

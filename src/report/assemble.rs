@@ -16,7 +16,7 @@ use crate::scope::{Revision, is_within};
 use crate::settings::Dismissal;
 use crate::source;
 
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Options {
     /// The normalised file or folder to report on; empty for all.
     pub focus: String,

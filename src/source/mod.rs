@@ -22,7 +22,7 @@ use self::folder::Folder;
 pub use self::packed::Packed;
 use self::pin::Pin;
 use self::remote::Remote;
-pub use self::remote::{is_url, without_credentials};
+pub use self::remote::{git, is_url, without_credentials};
 pub use self::repository::Repository;
 pub use self::stamps::Stamp;
 

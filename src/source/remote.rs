@@ -38,6 +38,15 @@ pub struct Remote {
     read_only: bool,
 }
 
+/// The `git` program, without the variables that inside a hook name the user's own repository.
+pub fn git() -> Command {
+    let mut command = Command::new("git");
+    for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"] {
+        command.env_remove(variable);
+    }
+    command
+}
+
 impl Remote {
     pub fn new(url: &str, store: &Store) -> Self {
         let name = format!("{:.24}.git", Digest::of(&without_credentials(url)));
@@ -173,12 +182,7 @@ impl Remote {
     }
 
     fn git(&self, arguments: &[&str]) -> Result<String, Error> {
-        let mut command = Command::new("git");
-        // Inside a git hook these name the user's own repository.
-        for variable in ["GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"] {
-            command.env_remove(variable);
-        }
-        let output = command
+        let output = git()
             .env("GIT_DIR", &self.mirror)
             .env("GIT_DEFAULT_REF_FORMAT", "files")
             .env("GIT_TERMINAL_PROMPT", "0")

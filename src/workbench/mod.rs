@@ -2,4 +2,8 @@
 
 pub mod agent;
 pub mod codebase;
+pub mod harden;
+pub mod inventory;
+pub mod markdown;
+pub mod quick;
 pub mod snapshot;

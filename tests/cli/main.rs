@@ -2,9 +2,11 @@
 
 pub mod engine;
 mod flows;
+mod harden;
 mod memory;
 pub mod models;
 mod mutants;
+mod quick;
 mod rules;
 mod scan;
 mod scores;

@@ -1,0 +1,99 @@
+//! One reviewed change: what is asked of the agents, what they must reply, and what the gate demands.
+
+mod edit;
+mod findings;
+mod prompts;
+mod worktree;
+
+use camino::Utf8PathBuf;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::edit::Edit;
+pub use self::findings::objections;
+pub use self::worktree::{Checkout, Git, Worktree};
+use super::agent::Agent;
+use super::markdown::{self, Kind};
+use crate::report::Finding;
+
+/// All that is settled before the first agent runs.
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    /// What to do, in words.
+    pub task: String,
+    /// The user's own, which spares the agent from writing one.
+    pub plan: Option<Plan>,
+    /// What must be gone afterwards.
+    pub finding: Option<Finding>,
+    pub agent: Agent,
+    pub reviewer: Agent,
+    pub worktree: Worktree,
+    pub branch: String,
+    pub graph: GraphFiles,
+}
+
+/// The project's graph file, then those that it reads, as they were at the start. Relative to the repository's top.
+pub type GraphFiles = Vec<(Utf8PathBuf, Vec<u8>)>;
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Plan {
+    /// What to change, where, and why.
+    pub plan: String,
+    /// Shell commands, run at the top of the repository, that succeed once the change is right.
+    pub acceptance: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Built {
+    /// The commit's message: a short imperative line, then perhaps a blank line and the reason.
+    pub summary: String,
+    /// Changes to make for you, if you have not made them yourself.
+    #[serde(default)]
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Review {
+    pub verdict: Verdict,
+    /// The reasons for the verdict.
+    pub summary: String,
+}
+
+#[derive(PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Approve,
+    Reject,
+}
+
+/// A phase's word for one tree, and for no other.
+#[derive(Serialize, Deserialize)]
+pub struct Attestation {
+    /// Git's id of the tree.
+    pub tree: String,
+    pub summary: String,
+}
+
+impl Plan {
+    /// The commands are those under a heading that starts with "Acceptance": each block of code, and each item
+    /// of a list that starts with code.
+    pub fn read(text: &str) -> Self {
+        let blocks = markdown::blocks(text);
+        let sections = markdown::sections(text, &blocks, |title| title.starts_with("acceptance"));
+        let within = blocks.iter().filter(|block| sections.iter().any(|it| it.contains(&block.span.start)));
+        let commands = within.filter_map(|block| match (block.kind, &text[block.span.clone()]) {
+            (Kind::Code, script) => Some(without_prompts(script)),
+            (Kind::Item(_) | Kind::Paragraph, line) => markdown::leading_code(line),
+            _ => None,
+        });
+        Self { plan: text.to_owned(), acceptance: commands.collect() }
+    }
+}
+
+/// In a transcript, only the lines after a `$` are commands.
+fn without_prompts(script: &str) -> String {
+    let is_transcript = script.starts_with("$ ");
+    let lines =
+        script.lines().filter_map(|line| if is_transcript { line.strip_prefix("$ ") } else { Some(line) });
+    itertools::join(lines, "\n")
+}
