@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::improve::case::{DEFAULT_POPULATION, ScoredCase};
 use crate::improve::gate::Floors;
 use crate::improve::round::{self, Journal, Terms};
-use crate::memory::row::{self, Content, Row, Subject, parse_lines, short_digest};
+use crate::memory::row::{self, Content, Subject, parse_lines, short_digest};
 
 pub const GATE: &str = "gate.json";
 pub const JOURNAL: &str = "journal.json";
@@ -109,5 +109,5 @@ fn outcome_rows(journal: &Journal, subject: &Subject) -> String {
         places: entry.proposal.places.iter().cloned().collect(),
         outcome: entry.outcome,
     });
-    outcomes.map(|content| Row::new(subject, &content).to_line()).collect()
+    subject.lines(&outcomes.collect::<Vec<_>>())
 }

@@ -25,7 +25,7 @@ use crate::finding::{Family, Opinion, Pass};
 use crate::improve::case::{DEFAULT_POPULATION, with_families};
 use crate::improve::fix::Changes;
 use crate::improve::site::Target;
-use crate::memory::row::{Content, PinRole, Row, Subject, short_digest, to_lines};
+use crate::memory::row::{Content, PinRole, Subject, short_digest, to_lines};
 use crate::model::Spend;
 use crate::scope::Revision;
 
@@ -81,7 +81,7 @@ impl Action for Remember {
 
     fn run(&self, step: &Step, sides: Vec<Side>) -> Result<Outcome> {
         let sites = revisions::case_of(step)?.sites.iter().map(Target::new).collect_vec();
-        let mut rows = Vec::new();
+        let mut lines = String::new();
         for side in &sides {
             let verdicts = Verdicts::read(measure::last_verdicts(step, &step.needs)?, side.role)?;
             let (role, sites) = match side.role {
@@ -109,9 +109,9 @@ impl Action for Remember {
                 });
                 contents.push(verdict(family, judged, sites));
             }
-            rows.extend(contents.iter().map(|content| Row::new(&side.subject, content)));
+            lines += &side.subject.lines(&contents);
         }
-        let lines: String = rows.iter().unique_by(|row| row.text("id")).map(Row::to_line).collect();
+
         step.write(ROWS, lines)?;
         Ok(Outcome::Done)
     }

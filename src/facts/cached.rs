@@ -1,213 +1,145 @@
 //! Results that stay cached for as long as the answers to their reads hold.
+//!
+//! A unit has the results of many items, such as a file's alerts. Those that were worked out together make a
+//! batch. They have read mostly the same, so they share one receipt, and yet each goes stale by itself.
 
-use std::sync::{Arc, OnceLock};
+use std::cell::OnceCell;
 
-use dashmap::DashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_bytes::Bytes;
+use smallvec::SmallVec;
 
-use super::changes::Changes;
-use super::file::Key;
-use super::ir::FileId;
 use super::link::Linker;
 use super::program::{Program, Storage};
-use super::reads::{Aspect, Part, Question, Read, Recorded};
+use super::reads::Readers;
+use super::receipt::{Audit, encode};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::finding::Place;
-use crate::source::BlobId;
 
-/// A name that more files than this have is too common to search by alone.
-const COMMON: usize = 24;
+const BATCH: usize = Readers::BITS as usize;
 
-/// How many results one unit keeps, so that moving between a few revisions recomputes nothing.
-const VARIANTS: usize = 3;
+/// How many unused batches a unit keeps, so that moving between a few revisions recomputes nothing.
+const SPARE: usize = 2;
 
-/// A result as it is stored. Most are only ever checked against unchanged files, so it is decoded in layers.
+/// Each batch takes time to check, so a unit that is in so many more than it needs starts afresh.
+const MAX_FRAGMENTS: usize = 6;
+
 #[derive(Serialize, Deserialize)]
-struct Variant<'b> {
+struct Batch<'b> {
+    /// Each item with its result.
     #[serde(borrow)]
-    files: Vec<FileRead<'b>>,
-    searches: Vec<Read>,
-    /// Stands for the answers to all the searches.
-    found: u64,
-    #[serde(with = "serde_bytes")]
-    result: &'b [u8],
+    items: Vec<(&'b Bytes, &'b Bytes)>,
+    receipt: &'b Bytes,
 }
-
-/// A file is named by its identity, since its number changes between revisions.
-#[derive(Serialize, Deserialize)]
-struct FileRead<'b> {
-    #[serde(with = "postcard::fixint::le")]
-    identity: u64,
-    #[serde(with = "serde_bytes")]
-    content: &'b [u8; 20],
-    /// A list of [`Part`]s.
-    #[serde(with = "serde_bytes")]
-    parts: &'b [u8],
-}
-
-/// What checking one stored result finds out, and checking the others needs too.
-#[derive(Default)]
-pub(super) struct Checks {
-    searches: DashMap<Read, u64, FxBuildHasher>,
-    changes: DashMap<(FileId, BlobId), Arc<OnceLock<Since>>, FxBuildHasher>,
-}
-
-/// What has changed since an earlier content of a file, unless the cache has lost that.
-type Since = Option<Arc<Changes>>;
-
-/// The files in which a result has places, and whose lines have moved since.
-type Moves<'p> = Vec<(&'p str, Arc<Changes>)>;
 
 /// Gives every place in a result. Nothing else in it may depend on line numbers.
 pub type Places<T> = fn(&mut T) -> Vec<&mut Place>;
 
-fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_stdvec(value).expect("results are plain data")
+/// One unit's work. The key and an item must cover all that is taken from anywhere but the linker.
+pub struct Job<S, I> {
+    pub key: Digest,
+    pub subject: S,
+    pub items: Vec<I>,
 }
 
 impl Program {
-    /// One result for each job, computed on all cores unless a stored one still holds. A job's key must cover
-    /// all that `compute` takes from anywhere but the linker.
-    pub fn cached<'p, J: Sync, T: Send + Serialize + DeserializeOwned>(
+    /// One result for each key, as if it had one item.
+    pub fn cached<'p, S: Sync, T: Send + Serialize + DeserializeOwned>(
         &'p self,
         storage: &'p dyn Storage,
-        jobs: &[(Digest, J)],
-        compute: impl Fn(&mut Linker<'p>, &J) -> T + Sync,
+        jobs: &[(Digest, S)],
+        compute: impl Fn(&mut Linker<'p>, &S) -> T + Sync,
     ) -> Result<Vec<T>> {
-        self.cached_moving(storage, jobs, None, compute)
+        let jobs = jobs.iter().map(|(key, subject)| Job { key: *key, subject, items: vec![()] });
+        self.cached_items(storage, &jobs.collect_vec(), None, |linker, subject, ()| compute(linker, subject))
     }
 
-    /// As [`Self::cached`], and a stored result follows its `places` when their lines move.
-    pub fn cached_moving<'p, J: Sync, T: Send + Serialize + DeserializeOwned>(
+    /// One result for each item of each job, computed on all cores unless a stored one still holds. With `places`,
+    /// it holds even when its lines have moved.
+    pub fn cached_items<'p, S: Sync, I: Sync + Serialize, T: Send + Serialize + DeserializeOwned>(
         &'p self,
         storage: &'p dyn Storage,
-        jobs: &[(Digest, J)],
+        jobs: &[Job<S, I>],
         places: Option<Places<T>>,
-        compute: impl Fn(&mut Linker<'p>, &J) -> T + Sync,
+        compute: impl Fn(&mut Linker<'p>, &S, &I) -> T + Sync,
     ) -> Result<Vec<T>> {
         let units = storage.units();
-        let stored = units.load(&jobs.iter().map(|(key, _)| *key).collect_vec());
-        let run = |((key, job), stored): (&(Digest, J), &Option<Vec<u8>>)| {
-            let variants: Vec<&[u8]> =
-                stored.as_deref().and_then(|bytes| postcard::from_bytes(bytes).ok()).unwrap_or_default();
-            if let Some(result) = variants.iter().find_map(|variant| self.reuse(storage, variant, places)) {
-                units.count(0, 1);
-                return Ok(result);
+        let run = |job: &Job<S, I>, stored: &[u8]| {
+            let batches: Vec<Batch> = postcard::from_bytes(stored).unwrap_or_default();
+            let names = job.items.iter().map(encode).collect_vec();
+            let (mut results, mut used) = self.reuse(storage, &batches, &names, places);
+            let is_whole = results.iter().all(Option::is_some);
+            units.count(usize::from(!is_whole), usize::from(is_whole));
+            if is_whole {
+                return Ok(results);
             }
-            storage.proceed()?;
-            let Recorded { value, reads } = self.linker(storage).record(|linker| compute(linker, job));
-            self.check()?;
-            let newest = self.variant(&self.bundles.unpack(reads), &encode(&value));
-            let kept = std::iter::once(&newest[..]).chain(variants).take(VARIANTS);
-            units.store(*key, encode(&kept.map(serde_bytes::Bytes::new).collect_vec()));
-            units.count(1, 0);
-            Ok(value)
+            if used.len() > names.len() / BATCH + MAX_FRAGMENTS {
+                results.fill_with(|| None);
+                used.clear();
+            }
+            let items = itertools::izip!(&job.items, names.iter().map(Vec::as_slice), &mut results);
+            let mut missing = items.filter(|(.., result)| result.is_none()).collect_vec();
+            let work_out = |missing: &mut [(&I, &[u8], &mut Option<T>)]| {
+                let (mut linker, mut reads, mut encoded) = (self.linker(storage), Vec::new(), Vec::new());
+                for (item, name, result) in missing {
+                    storage.proceed()?;
+                    let recorded = linker.record(|linker| compute(linker, &job.subject, item));
+                    reads.push(recorded.reads);
+                    encoded.push((name.to_vec(), encode(&recorded.value)));
+                    **result = Some(recorded.value);
+                }
+                let receipt = self.receipt(storage, &reads);
+                self.check().map(|()| (encoded, receipt))
+            };
+            let new: Vec<_> = missing.par_chunks_mut(BATCH).map(work_out).collect::<Result<_>>()?;
+            let new = new.iter().map(|(items, receipt)| Batch {
+                items: items.iter().map(|(name, result)| (Bytes::new(name), Bytes::new(result))).collect(),
+                receipt: Bytes::new(receipt),
+            });
+            let spare = (0..batches.len()).filter(|batch| !used.contains(batch)).take(SPARE);
+            let (new, old) = (new.collect_vec(), used.iter().copied().chain(spare).map(|it| &batches[it]));
+            units.store(job.key, encode(&new.iter().chain(old).collect_vec()));
+            Ok(results)
         };
-        jobs.par_iter().zip(&stored).with_max_len(4).map(run).collect()
+        let stored = units.load(&jobs.iter().map(|job| job.key).collect_vec());
+        let jobs = jobs.par_iter().zip(stored).with_max_len(4);
+        let results = jobs.map(|(job, stored)| run(job, &stored.unwrap_or_default()));
+        Ok(results.collect::<Result<Vec<_>>>()?.into_iter().flatten().flatten().collect())
     }
 
-    fn variant(&self, reads: &[Read], result: &[u8]) -> Vec<u8> {
-        let (parts, searches): (Vec<_>, Vec<_>) = reads.iter().partition_map(|read| match read.question() {
-            Question::Part(file, part) => itertools::Either::Left((file, part)),
-            _ => itertools::Either::Right(*read),
-        });
-        let files = parts.chunk_by(|one, other| one.0 == other.0).map(|parts| {
-            (&self.files[parts[0].0.index()], encode(&parts.iter().map(|(_, part)| part).collect_vec()))
-        });
-        let files = files.collect_vec();
-        let files = (files.iter()).map(|(slot, parts)| FileRead {
-            identity: slot.identity,
-            content: &slot.entry.content.0,
-            parts,
-        });
-        encode(&Variant { files: files.collect(), found: self.found(&searches), searches, result })
-    }
-
+    /// The stored result of each named item, if one holds, and the batches that they come from.
     fn reuse<T: DeserializeOwned>(
         &self,
         storage: &dyn Storage,
-        variant: &[u8],
+        batches: &[Batch],
+        names: &[Vec<u8>],
         places: Option<Places<T>>,
-    ) -> Option<T> {
-        let variant: Variant = postcard::from_bytes(variant).ok()?;
-        if self.found(&variant.searches) != variant.found {
-            return None;
-        }
-        let moves = self.moves_since(storage, &variant.files)?;
-        let mut result = postcard::from_bytes(variant.result).ok()?;
-        for (path, changes) in moves {
-            for place in places?(&mut result).into_iter().filter(|place| place.path == path) {
-                (place.line, place.end_line) = (changes.line(place.line), changes.line(place.end_line));
+    ) -> (Vec<Option<T>>, Vec<usize>) {
+        let mut stored = FxHashMap::<&[u8], SmallVec<[_; 2]>>::default();
+        for (number, batch) in batches.iter().enumerate() {
+            for (item, (name, result)) in batch.items.iter().enumerate() {
+                stored.entry(name).or_default().push((number, 1 << item, result));
             }
         }
-        Some(result)
-    }
-
-    /// Nothing if any part that was read has changed.
-    fn moves_since(&self, storage: &dyn Storage, files: &[FileRead]) -> Option<Moves<'_>> {
-        let mut moves = Moves::new();
-        for read in files {
-            let file = *self.by_identity.get(&read.identity)?;
-            let entry = self.entry(file);
-            if entry.content.0 == *read.content {
-                continue;
+        let (audits, mut used) = (vec![OnceCell::new(); batches.len()], Vec::new());
+        let mut take = |&(batch, reader, result): &(usize, Readers, &&Bytes)| {
+            let audit = audits[batch].get_or_init(|| self.audit(storage, batches[batch].receipt));
+            let Audit { moves, .. } = audit.as_ref().filter(|audit| audit.stale & reader == 0)?;
+            let mut result = postcard::from_bytes(result).ok()?;
+            for (_, path, changes) in moves.iter().filter(|(readers, ..)| readers & reader != 0) {
+                for place in places?(&mut result).into_iter().filter(|place| place.path == *path) {
+                    (place.line, place.end_line) = (changes.line(place.line), changes.line(place.end_line));
+                }
             }
-            let changes = self.changes(storage, file, BlobId(*read.content))?;
-            let parts: Vec<Part> = postcard::from_bytes(read.parts).ok()?;
-            if parts.iter().any(|part| changes.touch(*part)) {
-                return None;
-            }
-            let is_place = |part: &Part| matches!(part.aspect(), Aspect::Place | Aspect::Places);
-            if changes.move_lines() && parts.iter().any(is_place) {
-                moves.push((&entry.path, changes));
-            }
-        }
-        Some(moves)
-    }
-
-    fn changes(&self, storage: &dyn Storage, file: FileId, earlier: BlobId) -> Since {
-        let (entry, units) = (self.entry(file), storage.units());
-        let find = || {
-            entry.summary.as_ref()?;
-            let key = Digest::of(&("changes", &entry.path, earlier, entry.content));
-            let stored = units.load(&[key]).pop().flatten();
-            if let Some(changes) = stored.and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
-                return Some(Arc::new(changes));
-            }
-            let (old, new) = (storage.earlier(entry, earlier)?, self.load(storage, file));
-            self.check().ok()?;
-            let changes = Changes::between(&old, new);
-            units.store(key, encode(&changes));
-            Some(Arc::new(changes))
+            used.push(batch);
+            Some(result)
         };
-        let cell = self.checks.changes.entry((file, earlier)).or_default().clone();
-        cell.get_or_init(find).clone()
-    }
-
-    pub(super) fn is_common(&self, key: Key) -> bool {
-        self.index.files_with(key).nth(COMMON).is_some()
-    }
-
-    fn found(&self, searches: &[Read]) -> u64 {
-        let add = |sum: u64, file: FileId| sum.wrapping_add(self.files[file.index()].identity);
-        let search = |read: Read| {
-            let answer = match read.question() {
-                Question::FilesWith(key) => self.index.files_with(key).fold(0, add),
-                Question::FilesWithBoth(one, other) => self.index.files_with_both(one, other).fold(0, add),
-                Question::IsCommon(key) => self.is_common(key).into(),
-                Question::Part(..) | Question::Bundle(_) => 0,
-            };
-            u64::from_le_bytes(Digest::of(&(read, answer)).short())
-        };
-        let known = &self.checks.searches;
-        let answer = |read: &Read| {
-            known.get(read).map(|it| *it).unwrap_or_else(|| *known.entry(*read).or_insert(search(*read)))
-        };
-        searches.iter().map(answer).fold(0, u64::wrapping_add)
+        let results = names.iter().map(|name| stored.get(&name[..])?.iter().find_map(&mut take)).collect();
+        (results, used.into_iter().sorted_unstable().dedup().collect())
     }
 }

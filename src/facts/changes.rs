@@ -29,7 +29,7 @@ impl Changes {
             (Writer::parts(old, &counterparts), Writer::parts(new, &Counterparts::default()));
         let has_changed = |part: &&Part| before.get(part) != after.get(&counterparts.part(**part));
         let new_names = after.keys().filter(|part| part.aspect() == Aspect::Named);
-        let parts = before.keys().chain(new_names).filter(has_changed).copied().chain([Aspect::Text.of(0)]);
+        let parts = before.keys().chain(new_names).filter(has_changed).copied();
         let shift = |(old, new): (u32, u32)| new.wrapping_sub(old);
         let moves = counterparts.lines.iter().dedup_by(|one, other| shift(*one) == shift(*other));
         Self { parts: parts.sorted_unstable().dedup().collect(), moves: moves.collect() }
@@ -54,7 +54,7 @@ impl Counterparts {
     fn part(&self, old: Part) -> Part {
         use Aspect::*;
         let pairs = match old.aspect() {
-            Text | Header | Wildcards | Exports | Blocks | Named => return old,
+            Probe | Header | Wildcards | Exports | Blocks | Named => return old,
             Signature | Body | Ordinal | Places => &self.functions,
             Members => &self.classes,
             Values | Assignments => &self.variables,

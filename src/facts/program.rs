@@ -6,12 +6,13 @@ use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 use ustr::Ustr;
 
-use super::cached::Checks;
 use super::file::{File, Key, Role, Summary};
 use super::ir::{Call, FileId, Value};
 use super::lang::{self, FrontEnd};
 use super::link::{Linker, Memos};
+use super::manifest::Probes;
 use super::reads::Bundles;
+use super::receipt::Audited;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::language::Language;
@@ -72,7 +73,8 @@ pub struct Program {
     pub(super) by_identity: FxHashMap<u64, FileId>,
     pub(super) memos: Memos,
     pub(super) bundles: Bundles,
-    pub(super) checks: Checks,
+    pub(super) probes: Probes,
+    pub(super) audited: Audited,
     failure: OnceLock<String>,
 }
 
@@ -113,7 +115,8 @@ impl Program {
             by_identity,
             memos,
             bundles: Bundles::default(),
-            checks: Checks::default(),
+            probes: Probes::default(),
+            audited: Audited::default(),
             failure,
         })
     }
@@ -191,7 +194,7 @@ impl Index {
             [named, &path_keys[file]]
         };
         let total: usize = (0..entries.len()).flat_map(keys_of).map(<[Key]>::len).sum();
-        let buckets = (total / 32).next_power_of_two();
+        let buckets = (total / 8).next_power_of_two();
         let bucket = |key: &Key| key.0 as usize & (buckets - 1);
         let mut starts = vec![0; buckets + 1];
         (0..entries.len()).flat_map(keys_of).flatten().for_each(|key| starts[bucket(key)] += 1);
@@ -207,18 +210,28 @@ impl Index {
     }
 
     /// In the order of their paths.
-    pub fn files_with(&self, key: Key) -> impl Iterator<Item = FileId> {
+    fn bucket(&self, key: Key) -> &[(Key, FileId)] {
         let bucket = key.0 as usize & (self.starts.len() - 2);
-        let postings = &self.postings[self.starts[bucket] as usize..self.starts[bucket + 1] as usize];
-        postings.iter().filter(move |posting| posting.0 == key).map(|posting| posting.1)
+        &self.postings[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]
+    }
+
+    pub fn files_with(&self, key: Key) -> impl Iterator<Item = FileId> {
+        self.bucket(key).iter().filter(move |posting| posting.0 == key).map(|posting| posting.1)
     }
 
     pub fn files_with_both(&self, one: Key, other: Key) -> impl Iterator<Item = FileId> {
-        let mut others = self.files_with(other).peekable();
-        self.files_with(one).filter(move |file| {
-            while others.next_if(|other| other < file).is_some() {}
-            others.peek() == Some(file)
+        let (rare, common) =
+            if self.bucket(one).len() < self.bucket(other).len() { (one, other) } else { (other, one) };
+        let mut rest = self.bucket(common);
+        self.files_with(rare).filter(move |file| {
+            rest = &rest[rest.partition_point(|posting| posting.1 < *file)..];
+            rest.iter().take_while(|posting| posting.1 == *file).any(|posting| posting.0 == common)
         })
+    }
+
+    /// Whether a name is too common to search by alone.
+    pub fn is_common(&self, key: Key) -> bool {
+        self.files_with(key).nth(24).is_some()
     }
 }
 

@@ -1,9 +1,10 @@
 //! What a computation asked of the program.
 
+use std::collections::BinaryHeap;
 use std::sync::RwLock;
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 use super::file::Key;
@@ -13,8 +14,10 @@ use super::ir::FileId;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::FromRepr)]
 #[repr(u8)]
 pub enum Aspect {
+    /// Of a manifest, by the number of a probe.
+    Probe,
+
     // Of the file.
-    Text,
     /// Every signature, class and variable.
     Header,
     Wildcards,
@@ -88,7 +91,7 @@ pub enum Question {
     Bundle(u32),
 }
 
-/// A [`Question`] in one word, because reads are hashed and sorted very often. Those of one file sort together.
+/// A [`Question`] in one word, because reads are hashed and sorted very often.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Read(#[serde(with = "postcard::fixint::le")] u64);
 
@@ -122,6 +125,12 @@ impl Read {
     }
 }
 
+/// An odd number by which multiplying mixes bits well.
+pub const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// A set of results, a bit for each.
+pub type Readers = u64;
+
 /// A value, with what was read to work it out. Whoever uses the value has read that too.
 #[derive(Clone)]
 pub struct Recorded<T> {
@@ -147,7 +156,7 @@ impl Log {
     #[inline]
     pub fn add(&mut self, read: impl Into<Read>) {
         let read = read.into();
-        let slot = &mut self.recent[(read.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize];
+        let slot = &mut self.recent[(read.0.wrapping_mul(SPREAD) >> 56) as usize];
         if (*slot as usize) < self.innermost || self.reads.get(*slot as usize) != Some(&read) {
             *slot = self.reads.len() as u32;
             self.reads.push(read);
@@ -185,20 +194,23 @@ impl Bundles {
         Question::Bundle(known.unwrap_or_else(add) as u32).into()
     }
 
-    /// The plain reads that `all` stands for, sorted.
-    pub fn unpack(&self, all: Read) -> Vec<Read> {
+    /// The plain reads that `all` stand for, each with those of `all` that lead to it.
+    pub fn unpack(&self, all: &[Read]) -> FxHashMap<Read, Readers> {
         let bundles = self.0.read().expect("no holder panics");
-        let (mut seen, mut plain) = (FxHashSet::default(), Vec::new());
-        let mut pending = vec![std::slice::from_ref(&all)];
-        while let Some(reads) = pending.pop() {
-            for read in reads.iter().filter(|read| seen.insert(**read)) {
-                match read.question() {
-                    Question::Bundle(id) => pending.push(&bundles[id as usize]),
-                    _ => plain.push(*read),
-                }
+        let (mut seen, mut pending) = (FxHashMap::<Read, Readers>::default(), BinaryHeap::new());
+        let reach = |seen: &mut FxHashMap<_, _>, pending: &mut BinaryHeap<_>, read: Read, more: Readers| {
+            let readers = seen.entry(read).or_default();
+            if let (0, Question::Bundle(id)) = (*readers, read.question()) {
+                pending.push(id);
             }
+            *readers |= more;
+        };
+        all.iter().zip(0..).for_each(|(read, reader)| reach(&mut seen, &mut pending, *read, 1 << reader));
+        // A bundle holds only earlier ones, so the latest has all its readers.
+        while let Some(id) = pending.pop() {
+            let readers = seen.remove(&Question::Bundle(id).into()).unwrap_or_default();
+            bundles[id as usize].iter().for_each(|read| reach(&mut seen, &mut pending, *read, readers));
         }
-        plain.sort_unstable();
-        plain
+        seen
     }
 }

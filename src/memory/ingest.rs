@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::objects::{Draft, Tags};
-use super::row::{Envelope, Row, envelopes, file_name, numbered, to_lines};
+use super::row::{Envelope, Row, envelopes, file_name, numbered, pin_key, to_lines};
 use super::store::{Batch, Entry, INDEX, PENDING, Store, appended, merged, unlisted};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
@@ -30,7 +30,7 @@ pub struct Parcel {
     pub deliveries: Vec<Delivery>,
     /// Outputs to keep under `runs/` if the run adds anything, by name.
     pub outputs: Vec<(String, String)>,
-    /// Looks for every row, where otherwise the index's word is taken that a delivery has arrived.
+    /// Checks and looks for every row, where otherwise the word of the build and of the index is taken.
     pub thorough: bool,
 }
 
@@ -99,7 +99,7 @@ impl Store {
                 Some(entries) if !parcel.thorough => self.all_present(entries)?,
                 _ => false,
             };
-            Ok((digest, if arrived { Vec::new() } else { parse(delivery, &parcel.run)? }))
+            Ok((digest, if arrived { Vec::new() } else { parse(delivery, parcel)? }))
         })?;
 
         let keys: Vec<_> = parsed.iter().flat_map(|(_, rows)| rows).map(|row| &row.key).unique().collect();
@@ -180,8 +180,23 @@ struct Facts<'a> {
     damaged: bool,
 }
 
-fn parse(delivery: &Delivery, run: &str) -> Result<Vec<Stamped>> {
+/// A row that this very build wrote needs no check, and lacks only its run.
+fn stamp_own(line: &str, run: &str) -> Option<Stamped> {
+    let (row, _) =
+        envelopes(line).next().filter(|(row, _)| row.kind != "proposal_outcome" && row.run.is_empty())?;
+    Some(Stamped {
+        line: format!("{},\"run\":{}}}\n", line.strip_suffix('}')?, serde_json::Value::from(run)),
+        key: pin_key(&row.repo, &row.pin),
+        origin: [run, &row.task, &row.analyser].map(Into::into),
+        id: row.id.into(),
+    })
+}
+
+fn parse(delivery: &Delivery, Parcel { run, thorough, .. }: &Parcel) -> Result<Vec<Stamped>> {
     let stamp = |&(number, line): &(usize, &str)| {
+        if !thorough && let Some(row) = stamp_own(line, run) {
+            return Ok(row);
+        }
         let mut row = Row::parse(line).map_err(|cause| {
             Error::input(format!("{}:{number}: malformed row: {cause}", delivery.source))
                 .help("nothing was written; mend the row and ingest the file again")

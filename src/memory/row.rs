@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::{Deserialize, Serialize};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use super::repo;
@@ -105,12 +107,6 @@ pub enum Outcome {
 pub struct Row(Map<String, Value>);
 
 impl Row {
-    pub fn new(subject: &Subject, content: &Content) -> Self {
-        let mut fields = into_object(serde_json::json!(subject));
-        fields.append(&mut into_object(serde_json::json!(content)));
-        Self::identified(normalised(fields.into()))
-    }
-
     /// Reads a row from outside. Any id that it has is worked out afresh.
     pub fn parse(line: &str) -> Result<Self, String> {
         let value = normalised(serde_json::from_str(line).map_err(|error| without_line(&error))?);
@@ -131,11 +127,7 @@ impl Row {
     fn identified(fields: Value) -> Self {
         let mut row = Self(into_object(fields));
         row.0.insert("repo".into(), repo::canonical(row.text("repo")).into());
-        let cost: &[&str] = if row.text("kind") == "verdict" { &["usd", "turns"] } else { &[] };
-        let incidental =
-            |name: &str| ["id", "run", "task", "gate_run"].contains(&name) || cost.contains(&name);
-        let said: BTreeMap<_, _> = row.0.iter().filter(|(name, _)| !incidental(name)).collect();
-        let id = short_digest(&said);
+        let id = id_of(row.0.iter());
         row.0.insert("id".into(), id.into());
         row
     }
@@ -163,9 +155,45 @@ impl Row {
 
     /// With sorted keys and a line ending.
     pub fn to_line(&self) -> String {
-        let sorted: BTreeMap<_, _> = self.0.iter().collect();
-        serde_json::to_string(&sorted).expect("rows are plain data") + "\n"
+        line_of(self.0.iter())
     }
+}
+
+impl Subject {
+    /// The lines of its rows, less those that repeat an earlier one.
+    pub fn lines(&self, contents: &[Content]) -> String {
+        let subject = Self { repo: repo::canonical(&self.repo), ..self.clone() };
+        let shared = into_object(serde_json::json!(subject));
+        let line = |content: &Content| {
+            let mut own = into_object(normalised(serde_json::json!(content)));
+            let id = id_of(shared.iter().chain(&own));
+            own.insert("id".into(), id.as_str().into());
+            (id, line_of(shared.iter().chain(&own)))
+        };
+        let lines: Vec<_> = contents.par_iter().map(line).collect();
+        lines.iter().unique_by(|(id, _)| id).map(|(_, line)| line.as_str()).collect()
+    }
+}
+
+/// Follows what a row says, and not who said it or at what cost.
+fn id_of<'a>(mut fields: impl Iterator<Item = (&'a String, &'a Value)> + Clone) -> String {
+    let all = fields.clone();
+    let is_verdict = fields.any(|(name, value)| name == "kind" && value == "verdict");
+    let cost: &[&str] = if is_verdict { &["usd", "turns"] } else { &[] };
+    let is_said = |name: &str| !["id", "run", "task", "gate_run"].contains(&name) && !cost.contains(&name);
+    short_id(&object_of(all.filter(|(name, _)| is_said(name))))
+}
+
+fn line_of<'a>(fields: impl Iterator<Item = (&'a String, &'a Value)>) -> String {
+    String::from_utf8(object_of(fields)).expect("JSON is text") + "\n"
+}
+
+/// As JSON, with sorted keys.
+fn object_of<'a>(fields: impl Iterator<Item = (&'a String, &'a Value)>) -> Vec<u8> {
+    let mut json = Vec::with_capacity(512);
+    let sorted = fields.sorted_by_key(|(name, _)| *name);
+    serde_json::Serializer::new(&mut json).collect_map(sorted).expect("rows are plain data");
+    json
 }
 
 /// What the store itself reads of a stored row.
@@ -182,6 +210,10 @@ pub struct Envelope<'a> {
     pub pin: Cow<'a, str>,
     #[serde(borrow)]
     pub run: Cow<'a, str>,
+    #[serde(borrow)]
+    pub task: Cow<'a, str>,
+    #[serde(borrow)]
+    pub analyser: Cow<'a, str>,
     #[serde(borrow)]
     pub population: Cow<'a, str>,
     #[serde(borrow)]
@@ -220,7 +252,11 @@ fn without_line(error: &serde_json::Error) -> String {
 
 /// An id for stored data. It hashes JSON, which is sure to be the same in every release.
 pub fn short_digest(value: &impl Serialize) -> String {
-    format!("{:.32}", Digest::of_bytes(&serde_json::to_vec(value).expect("plain data")))
+    short_id(&serde_json::to_vec(value).expect("plain data"))
+}
+
+fn short_id(json: &[u8]) -> String {
+    format!("{:.32}", Digest::of_bytes(json))
 }
 
 /// Sorts keys and writes `1.0` as `1`, so that a row reads the same after a server has rewritten it.

@@ -12,7 +12,7 @@ use crate::facts::file::{Key, Param, ParamKind, Role};
 use crate::facts::ir::{FileId, FunctionId, Op, Value};
 use crate::facts::link::{FunctionRef, Passing, Site};
 use crate::facts::program::Storage;
-use crate::facts::{Places, last_name, name_of};
+use crate::facts::{Job, Places, last_name, name_of};
 use crate::finding::{Alert, Family, Place};
 use crate::rules::{Meaning, Says};
 
@@ -39,18 +39,25 @@ impl Analyser {
         for key in watched.keys.iter().chain(&watched.decorators).copied().sorted_unstable().dedup() {
             self.program.files_with(key).for_each(|file| by_file.entry(file).or_default().push(key));
         }
-        let job = |(file, keys): (FileId, Vec<Key>)| {
-            (
-                Digest::of(&("alerts", self.rules.identity, &self.program.entry(file).path, &keys)),
-                (file, keys),
-            )
+        let key = |what, file, keys: &[Key]| {
+            Digest::of(&(what, self.rules.identity, &self.program.entry(file).path, keys))
         };
-        let jobs: Vec<_> = by_file.into_iter().sorted_unstable().map(job).collect();
-        let places: Places<Vec<Alert>> = |alerts| alerts.iter_mut().map(|alert| &mut alert.place).collect();
-        let raised = self.program.cached_moving(storage, &jobs, Some(places), |linker, (file, keys)| {
-            self.solver(linker).alerts_in(*file, keys, &watched)
+        let files = by_file
+            .into_iter()
+            .sorted_unstable()
+            .map(|(file, keys)| (key("watched", file, &keys), (file, keys)))
+            .collect_vec();
+        let labels = self.program.cached(storage, &files, |linker, (file, keys)| {
+            let sites = self.solver(linker).watched_in(*file, keys, &watched);
+            sites.into_iter().map(|site| linker.label(site)).collect_vec()
         })?;
-        Ok(raised.concat())
+        let job = |((_, (file, _)), items)| Job { key: key("alerts", file, &[]), subject: file, items };
+        let jobs = files.into_iter().zip(labels).map(job).filter(|job| !job.items.is_empty()).collect_vec();
+        let places: Places<Vec<Alert>> = |alerts| alerts.iter_mut().map(|alert| &mut alert.place).collect();
+        let raised = self.program.cached_items(storage, &jobs, Some(places), |linker, file, label| {
+            linker.labelled(*file, *label).map(|site| self.solver(linker).alerts_at(site)).unwrap_or_default()
+        })?;
+        Ok(raised.into_iter().flatten().collect())
     }
 
     fn watched(&self) -> Watched {
@@ -101,7 +108,8 @@ impl Analyser {
 }
 
 impl<'p> Solver<'_, 'p> {
-    fn alerts_in(&mut self, file: FileId, keys: &[Key], watched: &Watched) -> Vec<Alert> {
+    /// The operations of a file that go by a watched name.
+    fn watched_in(&mut self, file: FileId, keys: &[Key], watched: &Watched) -> Vec<Site> {
         let facts = self.linker.names(file);
         let mut sites = Vec::new();
         for at in keys.iter().flat_map(|key| self.linker.functions_with(file, *key)).sorted_unstable().dedup()
@@ -150,7 +158,7 @@ impl<'p> Solver<'_, 'p> {
                 sites.extend(is_watched.then_some(at.at(value)));
             }
         }
-        sites.into_iter().flat_map(|site| self.alerts_at(site)).collect()
+        sites
     }
 
     fn alerts_at(&mut self, site: Site) -> Vec<Alert> {

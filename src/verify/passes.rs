@@ -12,10 +12,10 @@ use super::trace::{Question, Walk};
 use super::{Analyser, Solver};
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::facts::Places;
 use crate::facts::ir::Op;
 use crate::facts::link::Site;
 use crate::facts::program::Storage;
+use crate::facts::{Job, Places};
 use crate::finding::{Alert, Answer, Answers, Basis, Family, Hop, Origin, Pass};
 use crate::rules::format::SourceKind;
 
@@ -24,30 +24,19 @@ const MAX_ORIGINS: usize = 64;
 
 impl Analyser {
     /// One pass's answers. A file's alerts make one unit.
-    pub fn verify(&self, pass: Pass, alerts: &[&Alert], storage: &dyn Storage) -> Result<Answers> {
-        let files: Vec<_> = alerts.chunk_by(|one, other| one.place.path == other.place.path).collect();
-        let job = |alerts: &&[&Alert]| {
-            let anchors = alerts.iter().map(|alert| alert.anchor.clone()).collect_vec();
-            (Digest::of(&(pass, self.rules.identity, &self.extra_sources, &anchors)), anchors)
+    pub fn verify<'a>(&self, pass: Pass, alerts: &[&'a Alert], storage: &dyn Storage) -> Result<Answers> {
+        let job = |alerts: &[&'a Alert]| Job {
+            key: Digest::of(&(pass, self.rules.identity, &self.extra_sources, &alerts[0].place.path)),
+            subject: (),
+            items: alerts.iter().map(|alert| alert.anchor.as_str()).collect(),
         };
-        let places: Places<Vec<Answer>> = |answers| answers.iter_mut().flat_map(Answer::places).collect();
-        let answers = self.program.cached_moving(
-            storage,
-            &files.iter().map(job).collect_vec(),
-            Some(places),
-            |linker, anchors| {
-                let answer = |anchor: &String| match Candidate::from_anchor(anchor, linker) {
-                    Some(candidate) => self.solver(linker).answer(pass, &candidate),
-                    None => unsupported(),
-                };
-                anchors.iter().map(answer).collect_vec()
-            },
-        )?;
-        Ok(alerts
-            .iter()
-            .map(|alert| alert.id.clone())
-            .zip(answers.into_iter().flatten().map(cite_defence))
-            .collect())
+        let jobs = alerts.chunk_by(|one, other| one.place.path == other.place.path).map(job).collect_vec();
+        let places: Places<Answer> = |answer| answer.places().collect();
+        let answers = self.program.cached_items(storage, &jobs, Some(places), |linker, (), anchor| {
+            Candidate::from_anchor(anchor, linker)
+                .map_or_else(unsupported, |candidate| self.solver(linker).answer(pass, &candidate))
+        })?;
+        Ok(alerts.iter().map(|alert| alert.id.clone()).zip(answers.into_iter().map(cite_defence)).collect())
     }
 }
 

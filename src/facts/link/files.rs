@@ -1,20 +1,19 @@
 //! The linker's plain reads: files, their functions, and searches of the index.
 
-use serde_json::Value as Json;
 use smallvec::SmallVec;
 use ustr::Ustr;
 
 use super::{FunctionRef, Linker, Site, Target, Targets};
 use crate::facts::file::{Class, File, Function, Key, Opened, Role};
 use crate::facts::ir::{Body, ClassId, FileId, FunctionId};
-use crate::facts::lang::{folder_of, join};
+
 use crate::facts::reads::{Aspect, Part, Question};
 
-type Files = SmallVec<[FileId; 4]>;
+pub type Files = SmallVec<[FileId; 4]>;
 
 impl<'p> Linker<'p> {
     #[inline]
-    pub(super) fn note(&mut self, file: FileId, part: Part) {
+    pub(in crate::facts) fn note(&mut self, file: FileId, part: Part) {
         self.log.add(Question::Part(file, part));
     }
 
@@ -119,7 +118,7 @@ impl<'p> Linker<'p> {
     /// The files with `key`. If they are many, only those that also mention one of `companions`.
     pub fn files_near(&mut self, key: Key, companions: impl FnOnce(&mut Self) -> Vec<Key>) -> Files {
         self.log.add(Question::IsCommon(key));
-        if !self.program.is_common(key) {
+        if !self.program.index.is_common(key) {
             return self.files_with(key);
         }
         let mut files: Files =
@@ -144,60 +143,6 @@ impl<'p> Linker<'p> {
                 && entry.path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
         });
         files
-    }
-
-    /// A manifest's text.
-    pub fn text(&mut self, file: FileId) -> &'p str {
-        self.note(file, Aspect::Text.of(0));
-        self.program.load_text(self.storage, file)
-    }
-
-    pub fn json(&mut self, file: FileId) -> Option<&'p Json> {
-        self.note(file, Aspect::Text.of(0));
-        self.program.load_json(self.storage, file)
-    }
-
-    /// What the project's files of settings give for `key`, if they agree.
-    pub fn setting(&mut self, key: &str) -> Option<&'p str> {
-        // Where there are many, they are translations.
-        let files = self.files_near(Role::Settings.key(""), |_| Vec::new());
-        let pairs = files
-            .into_iter()
-            .flat_map(|file| self.text(file).lines())
-            .filter_map(|line| line.split_once(['=', ':']));
-        let mut values = pairs.filter(|pair| pair.0.trim() == key).map(|pair| pair.1.trim());
-        let first = values.next()?;
-        values.all(|other| other == first).then_some(first)
-    }
-
-    /// The manifests with one of `names` in the nearest folder above `file` that has any.
-    pub fn nearest(&mut self, file: FileId, names: &[&str]) -> Files {
-        let parent = |path: &&'p str| (!path.is_empty()).then(|| folder_of(path));
-        for folder in std::iter::successors(Some(self.path(file)), parent).skip(1) {
-            let mut found = Files::new();
-            for path in names.iter().filter_map(|name| join(folder, name)) {
-                found.extend(
-                    self.files_with(Role::Path.key(&path)).into_iter().find(|file| self.path(*file) == path),
-                );
-            }
-            if !found.is_empty() {
-                return found;
-            }
-        }
-        Files::new()
-    }
-
-    /// Their folders and texts.
-    pub fn nearest_manifests(&mut self, file: FileId, names: &[&str]) -> Vec<(&'p str, &'p str)> {
-        self.nearest(file, names)
-            .into_iter()
-            .map(|manifest| (folder_of(self.path(manifest)), self.text(manifest)))
-            .collect()
-    }
-
-    pub fn nearest_json(&mut self, file: FileId, names: &[&str]) -> Option<(&'p str, &'p Json)> {
-        let manifest = *self.nearest(file, names).first()?;
-        Some((folder_of(self.path(manifest)), self.json(manifest)?))
     }
 
     /// What `name` is bound to at the top level of the files that `accepts`.

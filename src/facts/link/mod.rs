@@ -22,6 +22,7 @@ use super::program::{Program, Storage};
 use super::reads::Log;
 
 pub use self::calls::{Callees, Passing};
+pub use self::files::Files;
 pub use self::resolve::{Effort, UNKNOWN, is_unknown};
 pub use self::uses::Uses;
 pub use self::values::Usage;
@@ -61,7 +62,7 @@ pub type Targets = SmallVec<[Target; 2]>;
 
 pub struct Linker<'p> {
     pub program: &'p Program,
-    storage: &'p dyn Storage,
+    pub(super) storage: &'p dyn Storage,
     log: Log,
     fuel: Fuel,
 }

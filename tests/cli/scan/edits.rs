@@ -37,3 +37,19 @@ fn a_new_definition_that_takes_the_place_of_an_import_is_seen() {
     workspace.write("app/views.py", own);
     assert_eq!(rebuild(&workspace).1, NONE);
 }
+
+#[test]
+fn a_manifest_counts_only_for_what_was_asked_of_it() {
+    let manifest = |more: &str| format!("[build-system]\n[project]\nname = 'tools'\n{more}\n");
+    let workspace = Workspace::with(&[
+        ("loop.yaml", LOOP),
+        ("app/tools.py", SINK),
+        ("app/pyproject.toml", &manifest("version = '1.0'")),
+    ]);
+    assert!(!rebuild(&workspace).1.is_empty());
+    workspace.write("app/pyproject.toml", manifest("version = '1.1'"));
+    assert_eq!(rebuild(&workspace).0, 0);
+    // It is no library any more, so nobody unknown calls it.
+    workspace.write("app/pyproject.toml", manifest("classifiers = ['Private :: Do Not Upload']"));
+    assert_eq!(rebuild(&workspace).1, NONE);
+}

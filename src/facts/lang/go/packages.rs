@@ -28,7 +28,7 @@ fn folder(linker: &mut Linker, from: FileId, path: &str) -> Option<String> {
         if has_host(path) { linker.files_with(Role::PathPart.key("go")) } else { own.clone() };
     manifests.retain(|file| linker.path(*file).rsplit('/').next() == Some("go.mod"));
     let within = |manifest: FileId| {
-        let rest = path.strip_prefix(module_path(linker.text(manifest))?)?;
+        let rest = path.strip_prefix(module_path(linker, manifest)?)?;
         (rest.is_empty() || rest.starts_with('/')).then_some((rest, manifest))
     };
     let nearest =
@@ -44,8 +44,8 @@ fn folder(linker: &mut Linker, from: FileId, path: &str) -> Option<String> {
     }
 }
 
-fn module_path(manifest: &str) -> Option<&str> {
-    let declaration = manifest.lines().find_map(|line| line.trim_start().strip_prefix("module"))?;
+fn module_path<'p>(linker: &mut Linker<'p>, manifest: FileId) -> Option<&'p str> {
+    let declaration = *linker.lines_starting(manifest, "module").first()?;
     Some(declaration.split_whitespace().next()?.trim_matches('"'))
 }
 
@@ -117,7 +117,8 @@ pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
     if linker.signature(at).is_private || linker.path(at.file).split('/').any(|name| name == "internal") {
         return false;
     }
-    let Some((root, manifest)) = linker.nearest_manifests(at.file, &["go.mod"]).pop() else { return false };
+    let Some(manifest) = linker.nearest(at.file, &["go.mod"]).pop() else { return false };
+    let root = linker.folder(manifest);
     let is_aside = |name: &str| {
         name.starts_with(['_', '.'])
             || ["example", "sample", "demo", "tool", "script", "hack", "bench", "gen", "doc"]
@@ -126,7 +127,7 @@ pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
     };
     let is_product = |path: &str| path.strip_prefix(root).is_some_and(|rest| !rest.split('/').any(is_aside));
     let mains = linker.files_with(Role::Definition.key("main"));
-    module_path(manifest).is_some_and(has_host)
+    module_path(linker, manifest).is_some_and(has_host)
         && linker.namespace(at.file) != Some("main")
         && !mains.into_iter().any(|file| is_product(linker.path(file)))
 }

@@ -2,7 +2,6 @@
 
 use ustr::{Ustr, ustr};
 
-use crate::facts::file::Role;
 use crate::facts::ir::FileId;
 use crate::facts::link::{FunctionRef, Linker, Site, Target, Targets};
 
@@ -118,15 +117,10 @@ pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
     if function.is_private || function.owner.is_none() || linker.namespace(at.file).is_none_or(is_internal) {
         return false;
     }
-    let nearest = linker.nearest_manifests(at.file, MANIFESTS);
-    let outermost: Vec<_> =
-        MANIFESTS.iter().flat_map(|name| linker.files_with(Role::Path.key(name))).collect();
-    let texts = nearest.iter().map(|(_, text)| *text);
-    let says = |text: &str, signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
-    let is_library = !texts.clone().any(|text| says(text, PROGRAM_SIGNS))
-        && texts
-            .chain(outermost.into_iter().map(|file| linker.text(file)))
-            .any(|text| says(text, PUBLISHING_SIGNS));
+    let nearest = linker.nearest(at.file, MANIFESTS);
+    let outermost: Vec<_> = MANIFESTS.iter().filter_map(|name| linker.manifest_in("", name)).collect();
+    let is_library = !linker.says_any(&nearest, PROGRAM_SIGNS)
+        && linker.says_any(&[&nearest[..], &outermost].concat(), PUBLISHING_SIGNS);
     let definition = linker.definition_of(at);
     is_library && linker.uses(definition).calls.is_empty()
 }

@@ -41,23 +41,21 @@ fn probe(linker: &mut Linker, path: &str) -> Option<FileId> {
 
 /// The entry of the package in a folder, as `require("..")` means it.
 fn package_in(linker: &mut Linker, folder: &str) -> Option<FileId> {
-    let path = join(folder, "package.json")?;
-    let manifest =
-        linker.files_with(Role::Path.key(&path)).into_iter().find(|it| linker.path(*it) == path)?;
-    let package = linker.json(manifest)?;
-    entries(linker, folder, package).first().copied()
+    let package = linker.manifest_in(folder, "package.json")?;
+    entries(linker, package).first().copied()
 }
 
 /// The aliases that bundlers are commonly given for a package's own sources.
 fn from_the_root(linker: &mut Linker, from: FileId, specifier: &str) -> Option<FileId> {
     let below = ["@/", "~/", "src/", "#"].iter().find_map(|alias| specifier.strip_prefix(alias))?;
-    let (folder, _) = linker.nearest_json(from, &["package.json"])?;
+    let package = linker.nearest(from, &["package.json"]).pop()?;
+    let folder = linker.folder(package);
     ["src", "", "app"].iter().find_map(|root| probe(linker, &join(folder, &format!("{root}/{below}"))?))
 }
 
 fn by_configured_path(linker: &mut Linker, from: FileId, specifier: &str) -> Option<FileId> {
-    let (folder, config) = linker.nearest_json(from, &["tsconfig.json", "jsconfig.json"])?;
-    let options = &config["compilerOptions"];
+    let config = *linker.nearest(from, &["tsconfig.json", "jsconfig.json"]).first()?;
+    let (folder, options) = (linker.folder(config), linker.field(config, &["compilerOptions"]));
     let base = join(folder, options["baseUrl"].as_str().unwrap_or("."))?;
     let mut candidates = Vec::new();
     for (pattern, targets) in options["paths"].as_object().into_iter().flatten() {
@@ -78,11 +76,11 @@ fn in_workspace(linker: &mut Linker, specifier: &str) -> Option<FileId> {
     let end = specifier.match_indices('/').nth(name_parts - 1).map_or(specifier.len(), |(at, _)| at);
     let (name, inner) = specifier.split_at(end);
     let keys = [name.rsplit('/').next()?, "package"].map(|part| Role::PathPart.key(part));
-    linker.files_with_both(keys[0], keys[1]).into_iter().find_map(|manifest| {
-        let package = linker.json(manifest).filter(|package| package["name"] == name)?;
-        let folder = folder_of(linker.path(manifest));
+    linker.files_with_both(keys[0], keys[1]).into_iter().find_map(|package| {
+        (linker.field(package, &["name"]) == name).then_some(())?;
+        let folder = linker.folder(package);
         match inner {
-            "" => entries(linker, folder, package).first().copied(),
+            "" => entries(linker, package).first().copied(),
             _ => {
                 ["", "src"].iter().find_map(|below| probe(linker, &join(folder, &format!("{below}{inner}"))?))
             }
@@ -91,7 +89,7 @@ fn in_workspace(linker: &mut Linker, specifier: &str) -> Option<FileId> {
 }
 
 /// The source files behind what a package offers for import.
-pub fn entries(linker: &mut Linker, folder: &str, package: &Json) -> Vec<FileId> {
+pub fn entries(linker: &mut Linker, package: FileId) -> Vec<FileId> {
     fn strings<'j>(json: &'j Json, found: &mut Vec<&'j str>) {
         match json {
             Json::String(text) => found.push(text),
@@ -99,10 +97,10 @@ pub fn entries(linker: &mut Linker, folder: &str, package: &Json) -> Vec<FileId>
             _ => {}
         }
     }
-    let mut named = Vec::new();
+    let (folder, mut named) = (linker.folder(package), Vec::new());
     ["source", "main", "module", "exports", "browser"]
         .iter()
-        .for_each(|key| strings(&package[key], &mut named));
+        .for_each(|key| strings(linker.field(package, &[key]), &mut named));
     let mut found = Vec::new();
     for entry in
         named.iter().map(|entry| entry.trim_start_matches("./")).chain(named.is_empty().then_some("index"))

@@ -1,7 +1,5 @@
 //! Tells which functions a package offers to those who install it.
 
-use serde_json::Value as Json;
-
 use super::imports::entries;
 use crate::facts::ir::{FileId, FunctionId};
 use crate::facts::lang::stem;
@@ -15,13 +13,16 @@ const MAX_CONTAINERS: u8 = 4;
 
 /// A file's top level counts if the file is a library's.
 pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
-    let Some((folder, package)) = linker.nearest_json(at.file, &["package.json"]) else { return false };
-    if package["private"] == true || !package["name"].is_string() || linker.signature(at).is_private {
+    let Some(package) = linker.nearest(at.file, &["package.json"]).pop() else { return false };
+    if *linker.field(package, &["private"]) == true
+        || !linker.field(package, &["name"]).is_string()
+        || linker.signature(at).is_private
+    {
         return false;
     }
-    let (entries, definition) = (entries(linker, folder, package), linker.definition_of(at));
-    let is_library = (package["main"].is_string() || !entries.is_empty())
-        && !is_program(package)
+    let (entries, definition) = (entries(linker, package), linker.definition_of(at));
+    let is_library = (linker.field(package, &["main"]).is_string() || !entries.is_empty())
+        && !is_program(linker, package)
         && !is_tooling(linker.path(at.file));
     if at.function == FunctionId::TOP_LEVEL {
         return is_library;
@@ -38,9 +39,10 @@ pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
     is_offered && uses.calls.iter().all(|call| call.function == at) && uses.handed.is_empty()
 }
 
-fn is_program(package: &Json) -> bool {
-    HOSTS.iter().any(|host| package["dependencies"][host].is_string())
-        || package["scripts"]["start"].is_string() && !package["files"].is_array()
+fn is_program(linker: &mut Linker, package: FileId) -> bool {
+    HOSTS.iter().any(|host| linker.field(package, &["dependencies", host]).is_string())
+        || linker.field(package, &["scripts", "start"]).is_string()
+            && !linker.field(package, &["files"]).is_array()
 }
 
 /// Whether the file is there to build, measure or show off the package.

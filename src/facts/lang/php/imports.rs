@@ -109,11 +109,15 @@ pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
     if function.is_private || function.name.is_empty() || function.parent != FunctionId::TOP_LEVEL {
         return false;
     }
-    let Some((folder, manifest)) = linker.nearest_json(at.file, &["composer.json"]) else { return false };
-    let kind = manifest["type"].as_str().unwrap_or("library");
+    let Some(manifest) = linker.nearest(at.file, &["composer.json"]).pop() else { return false };
+    let folder = linker.folder(manifest);
+    let kind = linker.field(manifest, &["type"]).as_str().unwrap_or("library");
     let is_library = kind == "library" || kind.ends_with("-bundle") || kind.ends_with("-extension");
     let is_site = ["index.php", "public/index.php", "web/index.php", "www/index.php"]
         .iter()
         .any(|entry| join(folder, entry).and_then(|path| linker.file_at(&path)).is_some());
-    is_library && !is_site && manifest["name"].is_string() && manifest["autoload"].is_object()
+    is_library
+        && !is_site
+        && linker.field(manifest, &["name"]).is_string()
+        && linker.field(manifest, &["autoload"]).is_object()
 }

@@ -76,14 +76,14 @@ pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
     if !is_reachable || function.is_private || is_hidden(&linker.function_name(at)) {
         return false;
     }
-    let manifests = linker.nearest_manifests(at.file, &["pyproject.toml", "setup.py", "setup.cfg"]);
-    let is_shipped = manifests.iter().any(|(folder, _)| *folder == folder_of(path))
+    let manifests = linker.nearest(at.file, &["pyproject.toml", "setup.py", "setup.cfg"]);
+    let is_shipped = manifests.iter().any(|manifest| linker.folder(*manifest) == folder_of(path))
         || join(folder_of(path), "__init__.py").is_some_and(|package| linker.file_at(&package).is_some());
     let is_for_development = stem(path) == "setup" || path.split('/').any(|folder| folder == "testing");
     // What no package exports is there for outsiders only if the library has no use for it itself.
     is_shipped
         && !is_for_development
-        && describe_a_library(&manifests)
+        && describe_a_library(linker, &manifests)
         && (is_exported(linker, at) || linker.callers(at).iter().all(|call| call.function == at))
 }
 
@@ -104,14 +104,14 @@ fn is_exported(linker: &mut Linker, at: FunctionRef) -> bool {
 }
 
 /// Many libraries have a command too, and many applications are packaged, so the manifests' other words decide.
-fn describe_a_library(manifests: &[(&str, &str)]) -> bool {
-    let says =
-        |words: &[&str]| manifests.iter().any(|(_, text)| words.iter().any(|word| text.contains(word)));
+fn describe_a_library(linker: &mut Linker, manifests: &[FileId]) -> bool {
+    let is_in_workspace =
+        manifests.iter().any(|it| matches!(stem(folder_of(linker.folder(*it))), "packages" | "libs"));
+    let mut says = |words: &[&str]| linker.says_any(manifests, words);
     let is_built =
         says(&["[build-system]", "setup(", "[metadata]"]) && !says(&["Private ::", "package-mode = false"]);
     let is_for_users = says(&[":: End Users", ":: System Administrators", ":: Application"]);
     let is_run = is_for_users || says(&["console_scripts", ".scripts]", "scripts=", "gunicorn", "uwsgi"]);
-    let is_imported = says(&["Audience :: Developers", "Typing :: Typed", "py.typed"])
-        || manifests.iter().any(|(folder, _)| matches!(stem(folder_of(folder)), "packages" | "libs"));
+    let is_imported = says(&["Audience :: Developers", "Typing :: Typed", "py.typed"]) || is_in_workspace;
     is_built && (!is_run || says(&[":: Libraries"]) || is_imported && !is_for_users)
 }
