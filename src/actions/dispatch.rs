@@ -6,6 +6,9 @@ use serde::de::DeserializeOwned;
 
 use crate::engine::Step;
 use crate::error::{Context, Error, Result};
+use crate::model::{Corpus, Investigation, Reader, mask};
+use crate::scope::{Revision, Scope};
+use crate::source::Store;
 use crate::workbench::agent::{self, Agent, Printed};
 use crate::workbench::snapshot::Snapshot;
 
@@ -31,7 +34,7 @@ impl Dispatch<'_> {
     pub fn send<T: DeserializeOwned + JsonSchema>(&self, step: &Step) -> Result<T> {
         match self.agent {
             Agent::Command(command) => self.run(step, command),
-            Agent::Model => Err(Error::input("no model is set up")),
+            Agent::Model => self.consult(step),
         }
     }
 
@@ -55,6 +58,23 @@ impl Dispatch<'_> {
             .help("its reply is discarded, and the changes are left for you to look at"))
     }
 
+    /// A model looks through the folder's source files, and can change nothing.
+    fn consult<T: DeserializeOwned + JsonSchema>(&self, step: &Step) -> Result<T> {
+        let model = step.model()?.ok_or_else(|| Error::input(format!("`{}` has no `model`", step.target)))?;
+        let scope = Scope::new(&step.project.analysis.exclude, true, "")
+            .or_input(|| "cannot use `analysis.exclude`")?;
+        let revision = Revision::new(Store::new(step.cache_dir, true).folder(self.folder)?, scope);
+        let files = revision.files()?;
+        let corpus = Corpus::new(revision.tree(), files.sources.iter().chain(&files.manifests).cloned(), &[]);
+        let role = format!(
+            "You work on a codebase. An ANSWER follows this schema: {}",
+            schemars::schema_for!(T).as_value()
+        );
+        let investigation = Investigation { agent: &model, role: &role, steps: model.endpoint().steps };
+        let conclusion = investigation.run(&mut Reader::new(&corpus), &mask(self.prompt), |_| Ok(()))?;
+        conclusion.answer.map_err(agent::invalid)
+    }
+
     fn run<T: DeserializeOwned + JsonSchema>(&self, step: &Step, command: &str) -> Result<T> {
         let failure = || "cannot write the agent's prompt";
         let scratch = tempfile::tempdir().or_failed(failure)?;
@@ -67,6 +87,7 @@ impl Dispatch<'_> {
         ];
         let (ending, output) = step.execute(SCRIPT, self.folder, &variables)?;
         let printed = Printed::read(&output);
+        step.charge(printed.as_ref().map(Printed::spend).unwrap_or_default());
         ending.map_err(|cause| {
             let log = std::fs::read(prompt.with_extension("log")).unwrap_or_default();
             let log = if log.is_empty() { &output } else { &log };

@@ -19,13 +19,16 @@ pub mod propose;
 pub mod quick;
 pub mod remember;
 pub mod report;
+pub mod research;
 pub mod revisions;
+pub mod scout;
 mod subject;
 pub mod travel;
 pub mod verify;
 
 use crate::engine::{Built, Registered};
 use crate::error::{Exit, Result};
+use crate::graph::Source;
 
 /// Every action that a graph may use.
 pub const ALL: &[Registered] = &[
@@ -43,6 +46,13 @@ pub const ALL: &[Registered] = &[
     Registered::of::<improve::Improve>(),
     Registered::of::<examples::Examples>(),
 ];
+
+/// The further actions of the graphs that commands put together. They work on a folder as it is now.
+const BUNDLED: &[Registered] = &[Registered::of::<scout::Scout>(), Registered::of::<research::Research>()];
+
+pub fn available_to(source: &Source) -> Vec<Registered> {
+    if let Source::File(_) = source { ALL.to_vec() } else { [ALL, BUNDLED].concat() }
+}
 
 /// What `ousast build` does with the outputs once the engine is done, unless it was a dry run.
 /// With `json`, standard output is taken, and nothing else may be printed there.

@@ -30,11 +30,18 @@ pub struct Report {
     show: Vec<Show>,
     /// Whether suppression comments and dismissals apply.
     suppress: bool,
+    /// Whether a case with no source to scan is no error.
+    allow_empty: bool,
 }
 
 impl Default for Report {
     fn default() -> Self {
-        Self { formats: vec![Format::Text, Format::Sarif, Format::Html], show: Vec::new(), suppress: true }
+        Self {
+            formats: vec![Format::Text, Format::Sarif, Format::Html],
+            show: Vec::new(),
+            suppress: true,
+            allow_empty: false,
+        }
     }
 }
 
@@ -68,8 +75,8 @@ impl Action for Report {
         let mut whole = report::Report::default();
         for observed in &cases {
             match step.case {
-                Some(_) => whole = observed.report(step)?,
-                None => whole.absorb(&observed.case.id, observed.report(step)?),
+                Some(_) => whole = observed.report(step, self.allow_empty)?,
+                None => whole.absorb(&observed.case.id, observed.report(step, self.allow_empty)?),
             }
         }
         let formats =
@@ -101,7 +108,7 @@ impl Report {
 }
 
 impl Observed {
-    fn report(&self, step: &Step) -> Result<report::Report> {
+    fn report(&self, step: &Step, allow_empty: bool) -> Result<report::Report> {
         let now = self.verdicts(step, Role::Pin)?;
         let then = self.since.as_ref().map(|_| self.verdicts(step, Role::Since)).transpose()?;
         let baseline = then
@@ -111,7 +118,7 @@ impl Observed {
         let now = Subject { verdicts: &now, revision: &self.pin };
         let report = report::Report::new(now, self.case.since.as_deref().zip(baseline), &self.options)?;
         let has_failures = !report.coverage.unfinished.is_empty();
-        if report.coverage.files == 0 && !has_failures {
+        if report.coverage.files == 0 && !has_failures && !allow_empty {
             Err(self.nothing_to_scan(&report))
         } else {
             Ok(report)

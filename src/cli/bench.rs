@@ -6,6 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::{Value, json};
 
 use super::build::EngineFlags;
+use super::models::ModelFlags;
 use super::scan::subject::Subject;
 use crate::case::Case;
 use crate::code::Code;
@@ -66,9 +67,10 @@ impl Bench {
                 json!({"uses": "report", "each": "cases", "needs": ["final"], "with": {"formats": []}});
         }
         let Models { entries, budget } = &self.models;
+        let graph = json!({"version": 1, "include": ["builtin:loop"], "models": entries, "budget": budget, "targets": targets});
         let source = Source::Bundled {
             name: self.name.clone(),
-            text: json!({"version": 1, "include": ["builtin:loop"], "models": entries, "budget": budget, "targets": targets}).to_string(),
+            text: verbatim(&graph),
             root: self.state.clone(),
             cases: vec![self.case.clone()],
             analysis: self.analysis.clone(),
@@ -83,6 +85,23 @@ impl Bench {
         }
         Ok(built)
     }
+
+    /// Builds one target that [surveys](crate::actions::codebase::survey) the code.
+    pub fn survey(&self, name: &str, mut target: Value, allow_empty: bool) -> Result<Built> {
+        (target["each"], target["needs"]) = ("cases".into(), json!(["report"]));
+        let with = json!({"formats": [], "allow_empty": allow_empty});
+        let report = json!({"uses": "report", "each": "cases", "needs": ["final"], "with": with});
+        self.build(json!({name: target, "report": report}), name)
+    }
+}
+
+/// A graph's text, in which users' words stay as they are: no expression, and nothing that YAML reads otherwise.
+pub fn verbatim(graph: &Value) -> String {
+    let is_special = |c: char| {
+        c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    };
+    let escape = |c: char| if is_special(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+    graph.to_string().replace("${{", "${{ '${{' }}").chars().map(escape).collect()
 }
 
 /// A target's output, or why it has none. That has been shown on standard error already.
@@ -145,5 +164,32 @@ impl AgentFlags {
         target["cache"] = false.into();
         target["timeout"] = self.timeout.as_deref().unwrap_or("30m").into();
         target
+    }
+}
+
+/// The flags of every command that may ask a model in an agent's place.
+#[derive(Clone, Default, clap::Args)]
+pub struct ModelChoice {
+    /// Ask one of the `models` of this graph file, and take its `analysis`
+    #[arg(long, value_name = "FILE")]
+    config: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    flags: ModelFlags,
+}
+
+impl ModelChoice {
+    pub fn agent(&self) -> Option<Agent> {
+        self.config.as_ref().map(|_| Agent::Model)
+    }
+
+    /// Gives a target the model and its budget, if there is one.
+    pub fn equip(&self, bench: &mut Bench, mut target: Value) -> Result<Value> {
+        let Some(config) = &self.config else { return Ok(target) };
+        let chosen = self.flags.choose(Some(config))?;
+        let asking = self.flags.pick(&chosen)?;
+        (target["model"], target["budget"]) = (json!(asking.model), json!(asking.budget));
+        bench.analysis = Analysis { include_all: bench.analysis.include_all, ..graph::load_config(config)? };
+        bench.models = chosen.models;
+        Ok(target)
     }
 }

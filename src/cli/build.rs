@@ -215,7 +215,7 @@ impl EngineFlags {
             source,
             sets: &[],
             targets: None,
-            actions: actions::ALL,
+            actions: &actions::available_to(source),
             jobs,
             keep_going: false,
             dry_run: false,

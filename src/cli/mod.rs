@@ -8,9 +8,12 @@ mod completions;
 mod diff;
 mod doctor;
 mod harden;
+mod harness;
 mod improve;
 mod init;
 mod inspect;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod memory;
 mod models;
 mod progress;
@@ -18,6 +21,7 @@ mod quick;
 mod rules;
 mod scan;
 mod scoreboard;
+mod scout;
 mod status;
 mod status_page;
 mod team;
@@ -80,6 +84,14 @@ enum Command {
     Harden(harden::Args),
     /// Have an agent make one change, which is gated, reviewed and committed on a new branch
     Quick(quick::Args),
+    /// Research a codebase within a budget, in files that survive a restart
+    #[command(subcommand)]
+    Harness(harness::Command),
+    /// Answer a question about the code, changing nothing
+    Scout(scout::Args),
+    /// Serve findings, callers and the harness to coding agents, on standard input and output
+    #[cfg(feature = "mcp")]
+    Mcp(mcp::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
     /// Build the case that was sent to this worker
@@ -110,6 +122,10 @@ impl Command {
             Self::Memory(command) => command.run(),
             Self::Harden(args) => args.run(),
             Self::Quick(args) => args.run(),
+            Self::Harness(command) => command.run(),
+            Self::Scout(args) => args.run(),
+            #[cfg(feature = "mcp")]
+            Self::Mcp(args) => args.run(),
             Self::Completions(args) => args.run(<Cli as clap::CommandFactory>::command()),
         }
     }

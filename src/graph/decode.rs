@@ -1,6 +1,6 @@
 //! Typed values from a YAML tree. The type decides what a scalar is, so a pin such as `1.10` stays text.
 
-use serde::de::value::{BorrowedStrDeserializer, SeqDeserializer};
+use serde::de::value::{BorrowedStrDeserializer, MapAccessDeserializer, SeqDeserializer};
 use serde::de::{DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, Visitor};
 
 use super::fault::{Checked, Fault, Within};
@@ -70,6 +70,9 @@ impl<'a> Deserializer<'a> for Yaml<'a> {
     }
 
     fn deserialize_enum<V: Visitor<'a>>(self, _: &str, names: &[&str], visitor: V) -> Checked<V::Value> {
+        if let Self::Map(entries @ [_]) = self {
+            return visitor.visit_enum(MapAccessDeserializer::new(Entries(entries)));
+        }
         let name = self.text()?.ok_or_else(|| self.is_not(format!("one of {}", names.join(", "))))?;
         visitor.visit_enum(BorrowedStrDeserializer::new(name))
     }

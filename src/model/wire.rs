@@ -88,38 +88,38 @@ pub struct Completion {
     pub usage: Option<Usage>,
 }
 
+impl Usage {
+    /// Reads a `usage` object of either protocol, as a server sends it or a coding agent passes it on.
+    pub fn reported(usage: &Value) -> Option<Self> {
+        let count = |pointer: &str| usage.pointer(pointer).and_then(Value::as_u64);
+        if let Some((input, output)) = count("/prompt_tokens").zip(count("/completion_tokens")) {
+            let cached = count("/prompt_tokens_details/cached_tokens").or(count("/prompt_cache_hit_tokens"));
+            let cache_write = count("/prompt_tokens_details/cache_write_tokens").unwrap_or(0);
+            return Some(Self { input, cached: cached.unwrap_or(0), cache_write, output });
+        }
+        let (plain, output) = count("/input_tokens").zip(count("/output_tokens"))?;
+        let read = count("/cache_read_input_tokens").unwrap_or(0);
+        let cache_write = count("/cache_creation_input_tokens").unwrap_or(0);
+        let input = plain.saturating_add(read).saturating_add(cache_write);
+        // Unlike the two above, this count is part of `input_tokens` already.
+        Some(Self { input, cached: count("/cached_input_tokens").unwrap_or(read), cache_write, output })
+    }
+}
+
 /// Nothing for a body that is no reply of this protocol, or one that the server broke off.
 pub fn completion(provider: Provider, body: &Value) -> Option<Completion> {
-    let count = |pointer: &str| body["usage"].pointer(pointer).and_then(Value::as_u64);
     let text_of = |content: &Value| match content.as_array() {
         Some(blocks) => blocks.iter().filter_map(|block| block["text"].as_str()).collect(),
         None => content.as_str().unwrap_or_default().to_owned(),
     };
-    let (text, stop, usage) = match provider {
+    let (text, stop) = match provider {
         Provider::OpenAi => {
-            let usage = count("/prompt_tokens").zip(count("/completion_tokens")).map(|(input, output)| {
-                let cached =
-                    count("/prompt_tokens_details/cached_tokens").or(count("/prompt_cache_hit_tokens"));
-                let cache_write = count("/prompt_tokens_details/cache_write_tokens").unwrap_or(0);
-                Usage { input, cached: cached.unwrap_or(0), cache_write, output }
-            });
             let choice = &body["choices"][0];
-            (text_of(&choice.get("message")?["content"]), &choice["finish_reason"], usage)
+            (text_of(&choice.get("message")?["content"]), &choice["finish_reason"])
         }
-        Provider::Anthropic => {
-            let usage = count("/input_tokens").zip(count("/output_tokens")).map(|(plain, output)| {
-                let cached = count("/cache_read_input_tokens").unwrap_or(0);
-                let cache_write = count("/cache_creation_input_tokens").unwrap_or(0);
-                Usage {
-                    input: plain.saturating_add(cached).saturating_add(cache_write),
-                    cached,
-                    cache_write,
-                    output,
-                }
-            });
-            (text_of(body.get("content")?), &body["stop_reason"], usage)
-        }
+        Provider::Anthropic => (text_of(body.get("content")?), &body["stop_reason"]),
     };
+    let usage = Usage::reported(&body["usage"]);
     match stop.as_str().unwrap_or_default() {
         "error" | "insufficient_system_resource" => None,
         stop => {

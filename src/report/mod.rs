@@ -23,6 +23,7 @@ pub use self::assemble::{Options, Subject};
 pub use self::excerpt::Excerpt;
 pub use self::sarif::cuts as sarif_cuts;
 pub use self::summary::write_brief;
+pub use self::text::Printable;
 use crate::finding::{Family, Pass, Place, RuleInfo, RuleStatus, Severity, Skipped};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
+use crate::model::{Spend, Usage};
 
 /// The most that an agent may print, in bytes.
 const LONGEST_REPLY: usize = 16 << 20;
@@ -23,10 +24,9 @@ pub enum Agent {
 }
 
 /// How an agent says that its work ended. Of several, the greatest holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::EnumString)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::EnumString)]
 #[strum(ascii_case_insensitive)]
-pub enum Status {
+enum Status {
     #[strum(serialize = "done", serialize = "ok", serialize = "success", serialize = "succeeded")]
     #[strum(serialize = "complete", serialize = "completed")]
     Done,
@@ -95,8 +95,17 @@ impl Printed {
         self.0.push(object);
     }
 
+    /// One call, and whatever the agent says that it cost.
+    pub fn spend(&self) -> Spend {
+        let usage = self.last("usage").unwrap_or_default();
+        let cost = |field| self.last(field).or(usage.get(field))?.as_f64();
+        let usd = ["total_cost_usd", "cost_usd", "usd"].into_iter().find_map(cost).unwrap_or_default();
+        let tokens = Usage::reported(usage).or_else(|| Usage::deserialize(usage).ok());
+        Spend { calls: 1, nanos: (usd * 1e9).round() as u64, usage: tokens.unwrap_or_default() }
+    }
+
     /// The last value of a field, whichever object has it.
-    pub fn last(&self, field: &str) -> Option<&Value> {
+    fn last(&self, field: &str) -> Option<&Value> {
         self.0.iter().rev().find_map(|object| object.get(field))
     }
 

@@ -3,6 +3,7 @@
 pub mod engine;
 mod flows;
 mod harden;
+mod investigate;
 mod memory;
 pub mod models;
 mod mutants;

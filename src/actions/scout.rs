@@ -1,0 +1,65 @@
+//! `uses: scout`: answers one question about a case, from its facts or through an agent that may only read.
+
+use camino::Utf8Path;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::dispatch::Dispatch;
+use super::{codebase, revisions};
+use crate::code::Code;
+use crate::engine::{Action, Key, Outcome, Scope, Step};
+use crate::error::Result;
+use crate::report::Printable;
+use crate::workbench::agent::Agent;
+use crate::workbench::question::Question;
+use crate::workbench::scout::Reply;
+use crate::workbench::survey::Survey;
+
+pub const REPLY: &str = "reply.json";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Scout {
+    prompt: String,
+    /// Without one, the call graph and the flows answer.
+    agent: Option<Agent>,
+}
+
+impl Action for Scout {
+    const NAME: &'static str = "scout";
+    const CODE: Code = Code::ALL;
+    const SCOPE: Scope = Scope::EachCase;
+    const READS: &'static [&'static str] = codebase::SURVEYED;
+    const TAKES_MODEL: bool = true;
+
+    type Observed = ();
+
+    fn observe(&self, step: &Step, key: &mut Key) -> Result<()> {
+        codebase::observe(step, key)
+    }
+
+    fn run(&self, step: &Step, (): ()) -> Result<Outcome> {
+        let answer = |survey: &Survey| Reply::from_facts(&Question::read(&self.prompt, survey), survey);
+        let mut reply = codebase::survey(step, answer)?;
+        if let Some(agent) = &self.agent {
+            let (case, root) = (revisions::case_of(step)?, codebase::folder(step)?);
+            let inner = root.join(case.path.as_deref().unwrap_or_default());
+            let folder = inner.ancestors().find(|folder| folder.is_dir()).unwrap_or(Utf8Path::new("."));
+            let dispatch =
+                Dispatch { agent, phase: Self::NAME, folder, prompt: &reply.prompt(&self.prompt, &root) };
+            reply = dispatch.send_read_only::<Reply>(step, &root)?.validated(&root)?;
+            for note in reply
+                .findings
+                .iter()
+                .filter(|it| !root.join(&it.file).exists() && !folder.join(&it.file).exists())
+            {
+                step.warn(format_args!(
+                    "warning: the agent names {}, which does not exist",
+                    Printable(&note.file)
+                ));
+            }
+        }
+        step.write(REPLY, serde_json::to_vec(&reply).expect("a reply is plain data"))?;
+        Ok(Outcome::Done)
+    }
+}
