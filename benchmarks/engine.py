@@ -11,10 +11,14 @@ import random
 import shutil
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent / "scanner"))
+from timing import record
 
 GROUP = 100
 
@@ -151,6 +155,8 @@ def measure(case: str, projects: list[Project], runs: int) -> None:
             f"  peak {max(run.peak_mib for run in taken):7.1f} MiB {ratio}",
             flush=True,
         )
+        if name != "ninja" and "ninja" in seconds:
+            record(f"{case} {projects[0].steps} {name}", seconds[name], seconds["ninja"])
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import peer
-from timing import RELEASE, median, ousast, timed
+from timing import OUSAST, median, ousast, record, timed
 
 SUFFIXES = {
     "python": [".py"],
@@ -46,7 +46,7 @@ def main() -> None:
         scratch = Path(temporary)
         tree = same_files(options.folder, options.language, scratch)
         scan = median([ousast(tree, scratch / f"{run}", "scan", "--format=json") for run in range(options.runs)])
-        parse = median([timed([RELEASE / "examples" / "parse", "."], tree) for _ in range(options.runs)])
+        parse = median([timed([Path(OUSAST).parent / "examples" / "parse", "."], tree) for _ in range(options.runs)])
         coverage = json.loads(scan.output)["coverage"]
         print(f"{coverage['files']} files, {coverage['lines']} lines")
         print(f"ousast  {scan}")
@@ -55,6 +55,7 @@ def main() -> None:
             rules = peer.security_rules(options.semgrep_rules, options.language, scratch)
             semgrep = timed(peer.command(rules, scratch / "semgrep.sarif"), tree)
             print(f"Semgrep {semgrep}  ousast is {semgrep.seconds / scan.seconds:.0f} times as fast")
+            record("scan", scan.seconds, semgrep.seconds)
 
 
 if __name__ == "__main__":

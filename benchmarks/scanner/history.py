@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from timing import Timed, checkout, git, median, ousast
+from timing import Timed, checkout, git, median, ousast, record
 
 # These two read the memory store, which holds the earlier pins only in the incremental run.
 REMEMBERING = {"propose", "improve"}
@@ -35,7 +35,8 @@ def build(folder: Path, commit: str) -> Timed:
 def compare(name: str, warm: list[Timed], cold: list[Timed]) -> None:
     fast, slow = median(warm), median(cold)
     ratios = f"{slow.seconds / fast.seconds:.1f} times as fast, {slow.cpu_seconds / fast.cpu_seconds:.1f} by CPU time"
-    print(f"{name:24}{fast}  cold{slow}  {ratios}", flush=True)
+    print(f"{name:18}{len(warm):3} runs{fast}  cold{slow}  {ratios}", flush=True)
+    record(name, fast.seconds, slow.seconds)
 
 
 def pin_changes(repository: Path, commits: list[str], check_every: int, scratch: Path) -> None:
@@ -59,8 +60,8 @@ def pin_changes(repository: Path, commits: list[str], check_every: int, scratch:
     coverage = json.loads(outputs(warm)[Path("report/app/findings.json")])["coverage"]
     print(f"{coverage['lines']} lines; {len(colds)} of {len(changes)} pins checked, all equal to a cold build")
     compare("pin change", changes, colds)
-    compare(f"  the {len(with_source)} that edit source", with_source, colds)
-    compare("  the slowest", [max(changes, key=lambda run: run.seconds)], colds)
+    compare("edits source", with_source, colds)
+    compare("the slowest", [max(changes, key=lambda run: run.seconds)], colds)
     compare("unchanged build", [build(warm, commits[-1]) for _ in range(9)], colds)
 
 
@@ -72,6 +73,7 @@ def scans(repository: Path, commits: list[str], scratch: Path) -> None:
     for number, commit in enumerate(commits[1:], 1):
         clone = checkout(repository, commit, scratch / f"clone{number}")
         home = shutil.copytree(home, scratch / f"job{number}")
+        shutil.rmtree(scratch / f"job{number - 1}")
         restored.append(ousast(clone, home, "scan", "--format=sarif", "--since=HEAD~1"))
         colds.append(ousast(clone, scratch / f"cold{number}", "scan", "--format=sarif"))
         rescans += [ousast(clone, scratch / f"cold{number}", "scan", "--format=sarif") for _ in range(3)]
@@ -79,8 +81,9 @@ def scans(repository: Path, commits: list[str], scratch: Path) -> None:
         check = ousast(clone, scratch / f"cold{number}", "scan", "--format=sarif", "--since=HEAD~1")
         assert restored[-1].output == check.output, f"the restored cache gives another result at {commit}"
         shutil.rmtree(clone)
+        shutil.rmtree(scratch / f"cold{number}")
     compare("unchanged rescan", rescans, colds)
-    compare("restored cache, --since", restored, colds)
+    compare("restored cache", restored, colds)
 
 
 def main() -> None:
@@ -88,18 +91,17 @@ def main() -> None:
     parser.add_argument("repository", type=lambda path: Path(path).resolve())
     parser.add_argument("commit", help="the last of the commits")
     parser.add_argument("--commits", type=int, default=50)
-    parser.add_argument(
-        "--check-every", type=int, default=1, help="build cold at only every Nth commit; 0 leaves pins out"
-    )
-    parser.add_argument("--jobs", type=int, default=5, help="how many CI jobs to play")
+    parser.add_argument("--only", choices=["pins", "jobs"])
+    parser.add_argument("--check-every", type=int, default=1, help="build cold at only every Nth commit")
+    parser.add_argument("--jobs", type=int, default=15, help="how many CI jobs to play")
     options = parser.parse_args()
 
     listing = ["rev-list", "--first-parent", "--reverse", f"--max-count={options.commits + 1}", options.commit]
     commits = git(options.repository, *listing).split()
     with tempfile.TemporaryDirectory() as scratch:
-        if options.check_every:
+        if options.only != "jobs":
             pin_changes(options.repository, commits, options.check_every, Path(scratch))
-        if options.jobs:
+        if options.only != "pins":
             scans(options.repository, commits[-options.jobs - 1 :], Path(scratch))
 
 

@@ -1,5 +1,6 @@
 """Runs the programs under test, and times them."""
 
+import json
 import os
 import statistics
 import subprocess
@@ -8,8 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-RELEASE = Path(__file__).resolve().parents[2] / "target" / "release"
-OUSAST = os.environ.get("OUSAST", str(RELEASE / "ousast"))
+OUSAST = os.environ.get("OUSAST", str(Path(__file__).resolve().parents[2] / "target" / "release" / "ousast"))
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,16 @@ def median(runs: Sequence[Timed]) -> Timed:
         max(run.peak_mb for run in runs),
         runs[0].output,
     )
+
+
+def record(name: str, ours: float, theirs: float) -> None:
+    """Keeps two times for the chart, when `run.py` asks for them."""
+    if "FIGURES" in os.environ:
+        file = Path(os.environ["FIGURES"])
+        figures = json.loads(file.read_text()) if file.exists() else {}
+        figures[f"{os.environ['PART']}: {name}"] = [round(ours, 4), round(theirs, 4)]
+        lines = (f"  {json.dumps(name)}: {times}" for name, times in sorted(figures.items()))
+        file.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def git(folder: Path, *arguments: str | Path) -> str:
