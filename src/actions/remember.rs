@@ -53,7 +53,10 @@ impl Action for Remember {
 
     fn observe(&self, step: &Step, key: &mut Key) -> Result<Vec<Side>> {
         let case = revisions::case_of(step)?;
-        let (origin, analyser) = (Origin::of(case), analyser::observe(step, key)?.identity);
+        let (origin, rules) = (Origin::of(case), analyser::observe(step, key)?.identity);
+        // With another model it is another analyser, whose verdicts may differ.
+        let models = step.project.models.entries.values();
+        let analyser = models.fold(rules, |all, model| Digest::of(&(all, model.identity())));
         let mut sides = Vec::new();
         for role in Role::of(case).filter(|role| *role != Role::Since) {
             let revision = revisions::observe_one(step, key, case, role)?;

@@ -22,6 +22,14 @@ pub struct Definition {
     created: Label,
 }
 
+impl Definition {
+    /// Those of one file, among some that are sorted by place.
+    pub fn all_in<'a>(sorted: &'a [Self], path: &str) -> &'a [Self] {
+        let rest = &sorted[sorted.partition_point(|it| it.place.path.as_str() < path)..];
+        &rest[..rest.partition_point(|it| it.place.path == path)]
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

@@ -1,6 +1,6 @@
 //! Calls one endpoint: within its budgets and its concurrency, with time-outs and retries, and with its key unseen.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Condvar, Mutex, OnceLock};
@@ -182,6 +182,11 @@ impl Client {
         use ureq::Error::{BodyExceedsLimit, ConnectionFailed, HostNotFound, Io, Rustls, Timeout};
         use ureq::Timeout::{Connect, Resolve};
         let was_never_sent = match &error {
+            Io(error) if is_untrusted(error) => {
+                spend.nanos = 0;
+                let remedy = "check `base_url`, or name the server's authority in SSL_CERT_FILE";
+                return Failure::Broken(Error::input(error).help(remedy));
+            }
             Io(error) => error.kind() == ErrorKind::ConnectionRefused,
             other => {
                 matches!(other, ConnectionFailed | HostNotFound | Rustls(_) | Timeout(Connect | Resolve))
@@ -217,6 +222,7 @@ impl Client {
                 Some(variable) => broken(&format!("check the key in {variable}")),
                 None => broken("name the variable that holds the key in `key_env`"),
             },
+            500.. => Failure::Refused(Error::failed(&said)),
             300..400 => broken("no redirection is followed: put the final address in `base_url`"),
             404 | 405 => broken("check `name`, `provider` and `base_url`"),
             400 | 422 if dialect.after(response.body()) != dialect => {
@@ -271,6 +277,11 @@ fn read(response: Response<ureq::Body>) -> Result<Response<String>, ureq::Error>
     let (head, body) = response.into_parts();
     let body = body.into_with_config().limit(LARGEST_REPLY).read_to_vec()?;
     Ok(Response::from_parts(head, String::from_utf8_lossy(&body).into_owned()))
+}
+
+fn is_untrusted(error: &io::Error) -> bool {
+    let cause = error.get_ref().and_then(|cause| cause.downcast_ref());
+    matches!(cause, Some(rustls::Error::InvalidCertificate(_)))
 }
 
 /// The system's authorities, or those that `SSL_CERT_FILE` names.

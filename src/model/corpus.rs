@@ -39,7 +39,7 @@ pub(super) struct Text {
 
 impl Text {
     fn new(bytes: &[u8]) -> Self {
-        let whole = mask(&encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n"));
+        let whole = mask(&source::decode(bytes));
         let ends = whole.split_inclusive('\n').scan(0, |end, line| {
             *end += line.len();
             Some(*end)
@@ -102,15 +102,13 @@ impl<'a> Corpus<'a> {
         text.get_or_init(read).as_ref().map(Some).map_err(Clone::clone)
     }
 
-    fn definitions_in(&self, path: &str) -> &'a [Definition] {
-        let rest = &self.definitions[self.definitions.partition_point(|it| *it.place.path < *path)..];
-        &rest[..rest.partition_point(|it| it.place.path == path)]
-    }
-
     /// The innermost named function at a line.
     pub(super) fn function_at(&self, path: &str, line: u32) -> Option<&'a Definition> {
         let is_around = |it: &&Definition| (it.place.line..=it.place.end_line).contains(&line);
-        self.definitions_in(path).iter().filter(is_around).rfind(|it| it.kind == Kind::Function)
+        Definition::all_in(self.definitions, path)
+            .iter()
+            .filter(is_around)
+            .rfind(|it| it.kind == Kind::Function)
     }
 
     /// So many lines before and after a place, as far as its function goes, and that function's head.
@@ -156,7 +154,9 @@ impl<'a> Corpus<'a> {
             let starts = pattern.iter().flat_map(|pattern| pattern.find_iter(&text.whole));
             let lines = starts.map(|hit| text.starts.partition_point(|start| *start <= hit.start()) as u32);
             let is_definition = |line: u32| {
-                let mut here = self.definitions_in(&file.path).iter().filter(|it| it.place.line == line);
+                let mut here = Definition::all_in(self.definitions, &file.path)
+                    .iter()
+                    .filter(|it| it.place.line == line);
                 here.any(|it| it.name.rsplit('.').next() == Some(&search.text))
             };
             let hit = |line| (!is_definition(line), file.path.clone(), line, text.line(line));

@@ -8,7 +8,7 @@ pub const MASK: &str = "[masked]";
 
 /// A name under which a secret is kept.
 const NAME: &str = "(?i:pass(?:word|wd|phrase)|pwd|_pass|secret|token|credentials?|(?:api|access|private|signing|\
-                    encryption|auth|license|master|secret)[_-]?key)(?i:[_-]?(?:base|value|hex))?";
+                    encryption|auth|license|master|secret)[_-]?key|(?-i:_KEY))(?i:[_-]?(?:base|value|hex))?";
 
 /// In each, the first group is the secret.
 static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
@@ -20,6 +20,7 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r"\b((?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|npm_|hf_|pypi-)[\w-]{20,})",
         r#"://[^\s/:@"']*:([^\s/@"']+)@"#,
         r"\b(?:Bearer|Basic) ([\w.+/=~-]{16,})",
+        &format!(r"<[\w.]*{NAME}>([^<\n]+)</"),
         // As in `password = "…"`, `"token": "…"`, `secret: str = "…"` and `define("DB_PASSWORD", "…")`.
         &format!(r#"{NAME}(?:["'\]]* *(?::=|=>|(?:: *\w+ *| string +)?={{1,3}}|:)|["'],|\() *(?:{literal})"#),
     ];
@@ -61,6 +62,8 @@ mod tests {
             r#"secret_key: str = b"hunter2""#.to_owned(),
             "define('DB_PASSWORD', 'hunter2');".to_owned(),
             r#"if (token == "hunter2") source.setPassword("hunter2");"#.to_owned(),
+            "BILLING_KEY = 'hunter2'".to_owned(),
+            "<db.password>hunter2</db.password>".to_owned(),
             "url = 'postgres://shop:hunter2@db/shop'".to_owned(),
             format!("connect('ghp_hunter2{body}')"),
             format!(

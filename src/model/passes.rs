@@ -106,7 +106,7 @@ impl Candidate<'_> {
         let Claim { weakness, reason, lines } = match ruling.map(|ruling| ruling.claims) {
             None => return null(Basis::Unasked, "the budget ran out before the model was asked"),
             Some(Err(fault)) => {
-                return null(Basis::Model, &format!("the model's reply was of no use: {fault}"));
+                return null(Basis::Limit, &format!("the model's reply was of no use: {fault}"));
             }
             Some(Ok(mut claims)) => claims.swap_remove(0),
         };
@@ -121,11 +121,14 @@ impl Candidate<'_> {
         // A model judges the flows of the slice, so its yes is about the same origins as any other.
         let origins =
             self.solved.iter().flat_map(|(_, answer)| &answer.origins).filter(|_| weakness == Some(true));
+        // A no to a constant says nothing about the rule, whoever gives it.
+        let is_constant = self.solved.b.as_ref().is_some_and(|b| b.basis == Basis::Constant);
+        let basis = if is_constant && weakness == Some(false) { Basis::Constant } else { Basis::Model };
         Answer {
             weakness,
             trace: lines.into_iter().dedup().map(cited).collect(),
             origins: origins.cloned().sorted().dedup().collect(),
-            ..null(Basis::Model, &reason)
+            ..null(basis, &reason)
         }
     }
 }

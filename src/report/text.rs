@@ -97,6 +97,9 @@ fn write_finding(report: &Report, alike: &[Finding], out: &mut dyn Write) -> io:
             finding.passes[pass].map_or("cannot tell", |weak| if weak { "says weak" } else { "says safe" });
         note(&format!("{} pass {vote}", pass_name(*pass)), why)?;
     }
+    if finding.only_a_model_disputes {
+        note("counted", "the passes agree on it with no model, and a model alone cannot clear it")?;
+    }
     let advice = report.rules.get(&finding.rule).map_or("", |rule| rule.advice.trim());
     if !advice.is_empty() && finding.outcome != Final::Rejected {
         note("fix", advice)?;

@@ -198,6 +198,11 @@ impl Tree {
     }
 }
 
+/// A file's bytes as text, whichever editor saved them.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 fn existing_folder(path: &Utf8Path) -> Result<Utf8PathBuf, Error> {
     let missing = |cause| Error::NoFolder { path: path.to_owned(), cause };
     let root = path.canonicalize_utf8().map_err(missing)?;

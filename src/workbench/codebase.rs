@@ -4,6 +4,7 @@ use crate::error::Result;
 use crate::facts::program::{Program, Storage};
 pub use crate::facts::symbols::{CallSite, Definition, Kind};
 use crate::finding::Place;
+pub use crate::source::decode;
 
 pub struct Codebase<'a> {
     programs: Vec<&'a Program>,
@@ -44,8 +45,7 @@ impl<'a> Codebase<'a> {
     }
 
     pub fn definitions_in(&self, path: &str) -> &[Definition] {
-        let rest = &self.definitions[self.definitions.partition_point(|it| it.place.path.as_str() < path)..];
-        &rest[..rest.partition_point(|it| it.place.path == path)]
+        Definition::all_in(&self.definitions, path)
     }
 
     /// The innermost named function that holds a place.
@@ -87,9 +87,4 @@ impl<'a> Codebase<'a> {
 pub fn holds(outer: &Place, inner: &Place) -> bool {
     let within = (outer.line, outer.column)..=(outer.end_line, outer.end_column);
     outer.path == inner.path && within.contains(&(inner.line, inner.column))
-}
-
-/// A file's bytes as text, whichever editor saved them.
-pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
 }

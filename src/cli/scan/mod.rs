@@ -86,6 +86,9 @@ impl Args {
         let mut bench = Bench::new("scan", case, analysis, &self.engine)?;
         bench.models = models;
         let built = bench.build(targets, "report")?;
+        if built.spend().calls > 0 {
+            super::tell(format_args!("note: models took {}\n", built.spend()));
+        }
         let Some(output) = built.outputs.iter().find(|output| output.target == "report") else {
             return Ok(built.exit);
         };

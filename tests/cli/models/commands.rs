@@ -62,7 +62,7 @@ fn a_deep_scan_takes_its_model_from_the_config_and_never_from_the_repository() {
         project.run(&format!("scan src --mode deep --config loop.yaml --budget calls=1 {flags}"))
     };
     scan("--fail-on none").exits(3).says("1 finding");
-    scan("").exits(1).says("2 findings");
+    scan("").exits(1).says("2 findings").says("1 call and $0.0018");
     assert_eq!(project.server.calls(), 2);
 }
 

@@ -59,7 +59,7 @@ fn a_failure_is_an_error_and_is_never_kept_as_a_verdict() {
         (|_| refusal(429, "", "insufficient_quota"), 2, 1, "add credit"),
         (|_| refusal(429, "retry-after: 3600", "tomorrow"), 1, 1, "tomorrow"),
         (|_| refusal(529, "retry-after: 0", "overloaded"), 1, 2, "overloaded"),
-        (|_| refusal(500, "x-should-retry: false", "broken"), 2, 1, "broken"),
+        (|_| refusal(500, "x-should-retry: false", "broken"), 1, 1, "broken"),
         (|_| refusal(307, "location: /elsewhere", "moved"), 2, 1, "no redirection"),
         (|_| Response::Raw(200, "", "<html>Sign in</html>".into()), 1, 2, "no completion"),
         (|_| Response::Drop, 1, 2, "connection failed"),
