@@ -13,6 +13,7 @@ use super::scan::subject::Subject;
 use super::{print, tell};
 use crate::actions::inventory;
 use crate::error::{Context, Error, Exit, Result};
+use crate::report::counted;
 use crate::workbench::harden::manifest::{Field, Manifest, Question};
 use crate::workbench::harden::{Answer, Evidence, Run};
 use crate::workbench::inventory::Inventory;
@@ -73,8 +74,10 @@ impl Args {
     pub fn run(self) -> Result<Exit> {
         let repository = Utf8PathBuf::from(Subject::locate(".")?.case(None, None)?.repo);
         if let Some(New::New { run_dir, spec, plan, refresh }) = &self.new {
-            let run = Run::start(run_dir, &repository, (spec, plan.as_deref()), *refresh)?.manifest.run;
-            print(|out| writeln!(out, "Run {} is in {run_dir}. Next: ousast harden {run_dir}", run.id))?;
+            let manifest = Manifest::read(&repository, spec, plan.as_deref())?;
+            let run = Run::start(run_dir, manifest, *refresh, &Evidence::new(&self.inventory()?))?;
+            let (id, open) = (run.manifest.run.id, counted(run.manifest.questions.len(), "open question"));
+            print(|out| writeln!(out, "Run {id} has {open}. Next: ousast harden {run_dir}"))?;
             return Ok(Exit::Done);
         }
         let folder = self.run_dir.as_deref().expect("clap requires it");

@@ -5,7 +5,7 @@ use heck::ToKebabCase;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::bench::{self, AgentFlags, Bench};
+use super::bench::{self, AgentFlags, Bench, ModelChoice};
 use super::build::{DEFAULT_FILE, EngineFlags};
 use super::progress::{Progress, Voice};
 use super::{print, tell};
@@ -32,6 +32,8 @@ pub struct Args {
     finding: Option<String>,
     #[command(flatten)]
     agent: AgentFlags,
+    #[command(flatten)]
+    model: ModelChoice,
     /// The command that reviews the change [default: the agent, in a dispatch of its own]
     #[arg(long, value_name = "COMMAND")]
     reviewer: Option<String>,
@@ -56,16 +58,18 @@ impl Args {
         let git = Git(repository.root().to_owned());
         let base = git.head()?;
         let (project, graph) = self.green_graph(&git.0)?;
-        let agent = self.agent.agent().ok_or_else(|| {
-            Error::input("`quick` needs an agent").help("name a command that reads a prompt, with --agent")
+        let agent = self.agent.agent().or(self.model.agent()).ok_or_else(|| {
+            Error::input("`quick` needs an agent")
+                .help("name a command with --agent, or a file of `models` with --config")
         })?;
 
         let case = Case { repo: git.0.to_string(), pin: Some(base.clone()), ..Case::default() };
         let mut bench = Bench::new("quick", case, project.analysis, &self.engine)?;
+        let targets = self.targets(&mut bench)?;
         let (finding, described) = self.finding.as_ref().map(|id| find(&bench, id)).transpose()?.unzip();
         let plan =
             self.task.as_deref().filter(|task| is_plan(task)).map(|file| markdown::read(file.as_ref()));
-        let plan = plan.transpose()?.map(|text| Plan::read(&text));
+        let plan = plan.map(|text| Plan::read(&text?)).transpose()?;
         let words = if plan.is_some() { Some("Carry out the plan.") } else { self.task.as_deref() };
         let task = described.as_deref().into_iter().chain(words).join("\n\n");
         if task.trim().is_empty() {
@@ -85,22 +89,24 @@ impl Args {
         let job = Job { task, plan, finding, agent, reviewer, worktree, branch, graph };
         let file = bench::state_root(&self.engine.cache.dir()?, git.0.as_str(), "quick").join(quick::JOB);
         std::fs::write(&file, json!(job).to_string()).or_failed(|| format!("cannot write {file}"))?;
-        self.conclude(&bench.build(self.targets(), "commit")?)
+        self.conclude(&bench.build(targets, "commit")?)
     }
 
     /// The built-in loop runs between `build` and `gate`, on the worktree and on its base.
-    fn targets(&self) -> Value {
-        let phase = |phase, needs: &[&str]| json!({"uses": "quick", "needs": needs, "with": {"phase": phase}, "cache": false});
+    fn targets(&self, bench: &mut Bench) -> Result<Value> {
+        let phase = |phase, needs: &[&str]| {
+            self.agent.equip(json!({"uses": "quick", "needs": needs, "with": {"phase": phase}}))
+        };
         let mut gate = phase("gate", &["plan", "build", "final"]);
         gate["each"] = "cases".into();
-        json!({
-            "plan": self.agent.equip(phase("plan", &[])),
-            "build": self.agent.equip(phase("build", &["plan"])),
+        Ok(json!({
+            "plan": self.model.equip(bench, phase("plan", &[]))?,
+            "build": self.model.equip(bench, phase("build", &["plan"]))?,
             "facts": {"uses": "facts", "each": "cases", "needs": ["build"]},
             "gate": gate,
-            "review": self.agent.equip(phase("review", &["plan", "build", "gate"])),
+            "review": self.model.equip(bench, phase("review", &["plan", "build", "gate"]))?,
             "commit": phase("commit", &["build", "gate", "review"]),
-        })
+        }))
     }
 
     /// The project, and the files of its graph below `top`, if a build of all of it has been green.

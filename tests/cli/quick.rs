@@ -1,5 +1,8 @@
 //! `ousast quick` with a scripted agent: one reviewed commit, or none.
 
+use serde_json::json;
+
+use crate::models::server::{Response, Server};
 use crate::workspace::{Run, Workspace};
 
 const VIEWS: &str = r#"import sqlite3
@@ -216,6 +219,48 @@ fn the_users_plan_is_followed_and_an_agent_may_reply_with_edits() {
     }
     assert!(!shop.workspace.exists("../plan.prompt"));
     shop.quick("../notes.md --branch main", &[]).exits(2).says("main exists");
+}
+
+#[test]
+fn every_acceptance_command_must_be_read_succeed_and_end() {
+    let shop = Shop::new();
+    let follow = |shop: &Shop, acceptance: &str, flags: &str| {
+        shop.workspace.write("../plan.md", format!("## Acceptance\n\n{acceptance}\n"));
+        shop.quick(&format!("../plan.md {flags}"), &[("build", FIX)])
+    };
+    let sound = "cat > $HOME/said <<'END'\na && b\nEND\nif true\nthen test a \\\n = a\nfi";
+    for failing in ["! grep -q search views.py", "false && true"] {
+        shop.refuses(
+            |shop| follow(shop, &format!("```sh\n{sound}\n{failing}\ntrue\n```"), ""),
+            "is not accepted",
+        );
+    }
+    shop.refuses(|shop| follow(shop, "- `sleep 600`", "--timeout 3s"), "timed out");
+    follow(&shop, "- Run `false`.", "").exits(2).says("no command in it");
+    follow(&shop, &format!("```sh\n{sound}\n```"), "").exits(0);
+    assert_eq!(shop.workspace.read("../said"), "a && b\n");
+}
+
+#[test]
+fn a_model_plans_edits_and_reviews_within_its_budget() {
+    let shop = Shop::new();
+    let edit = json!({"path": "views.py", "old": "'\" + name + \"'\")", "new": "?\", (name,))"});
+    let server = Server::start(move |request| {
+        let answer = match request.body.to_string() {
+            text if text.contains("Review the change") => json!({"verdict": "approve", "summary": "Bound."}),
+            text if text.contains("Make the change") => json!({"summary": "Bind it", "edits": [edit]}),
+            _ => json!({"plan": "Bind the name.", "acceptance": []}),
+        };
+        Response::Say(json!({"answer": answer}).to_string())
+    });
+    let models = json!({"version": 1, "models": {"coder": {"provider": "openai", "name": "any", "base_url": server.url}}});
+    shop.workspace.write("../models.yaml", models.to_string());
+    let fix = |calls| {
+        shop.workspace
+            .run(&format!("quick --finding {} --config ../models.yaml --budget calls={calls}", shop.finding))
+    };
+    fix(2).exits(3).says("Nothing was committed");
+    fix(3).exits(0).says("Bind it");
 }
 
 #[test]

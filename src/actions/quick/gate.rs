@@ -12,7 +12,7 @@ use crate::engine::{self, Done, Observer, Request, State};
 use crate::error::{Error, Exit, Result};
 use crate::graph::{Graph, NodeId, Source};
 use crate::report::{Options, Report, Show, Subject};
-use crate::workbench::quick::{Attestation, Job, Plan, objections};
+use crate::workbench::quick::{Attestation, Job, Plan, blind_spots, objections, strict};
 
 /// How much of the end of a failed command's output is shown, in bytes.
 const TAIL: usize = 4000;
@@ -21,11 +21,11 @@ impl Work<'_> {
     pub(super) fn gate(&self) -> Result<()> {
         let Job { worktree, graph, .. } = self.job;
         let Attestation { tree, .. } = self.vouched(&[Phase::Build])?;
-        self.analysis()?;
+        self.analysis(&tree)?;
         let targets = self.project()?;
         let Plan { acceptance, .. } = self.result(Phase::Plan)?;
         for command in &acceptance {
-            if let (Err(cause), log) = self.step.execute(command, &worktree.folder, &[])? {
+            if let (Err(cause), log) = self.step.execute(&strict(command), &worktree.folder, &[])? {
                 return Err(Error::failed(format!("`{command}` is not accepted: {cause}{}", tail(&log))));
             }
         }
@@ -41,7 +41,7 @@ impl Work<'_> {
         self.write(&Attestation { tree, summary })
     }
 
-    fn analysis(&self) -> Result<()> {
+    fn analysis(&self, tree: &str) -> Result<()> {
         let (step, case) = (self.step, revisions::case_of(self.step)?);
         let verdicts = step.needs_of("agree").last().map_or_else(|| step.need("agree"), Ok)?;
         let (now, then) = (Verdicts::read(verdicts, Role::Pin)?, Verdicts::read(verdicts, Role::Since)?);
@@ -50,11 +50,10 @@ impl Work<'_> {
         let options = Options { show: vec![Show::Disputed], verified: true, ..Options::default() };
         let baseline = ("the base", Subject { verdicts: &then, revision: &before });
         let report = Report::new(Subject { verdicts: &now, revision: &after }, Some(baseline), &options)?;
-        let partial = now.coverage.partial.iter().filter(|path| !then.coverage.partial.contains(path));
-        match &objections(&report, &partial.collect_vec(), self.job.finding.as_ref())[..] {
-            [] => Ok(()),
-            all => Err(Error::failed(all.join("; "))),
-        }
+        let Job { worktree, finding, .. } = self.job;
+        let mut all = objections(&report, finding.as_ref());
+        all.extend(blind_spots(&worktree.differing(&worktree.base, tree)?, &then.coverage, &now.coverage));
+        if all.is_empty() { Ok(()) } else { Err(Error::failed(all.join("; "))) }
     }
 
     /// Builds all but the manual targets, and says how many they are.

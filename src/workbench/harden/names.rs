@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use camino::Utf8Path;
 use heck::ToSnakeCase;
 use itertools::Itertools;
 use regex::Regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::{Intent, Mention, Sentence};
 use super::manifest::{Kind, Question};
@@ -95,6 +96,8 @@ pub struct Names<'i> {
     by_gist: FxHashMap<BTreeSet<String>, Vec<&'i Definition>>,
     /// Every ending of every file's and folder's path.
     paths: FxHashMap<&'i str, &'i str>,
+    /// The files' names without their extensions.
+    stems: FxHashSet<&'i str>,
 }
 
 impl<'i> Names<'i> {
@@ -114,7 +117,8 @@ impl<'i> Names<'i> {
         };
         let paths = inventory.files.iter().flat_map(folders).unique().flat_map(endings).collect();
         let routes = inventory.routes.iter().map(|route| (Shape::of(&route.path), route)).collect();
-        Self { inventory, routes, by_name, by_gist, paths }
+        let stems = inventory.files.iter().filter_map(|file| Utf8Path::new(file).file_stem()).collect();
+        Self { inventory, routes, by_name, by_gist, paths, stems }
     }
 
     pub fn thing(&self, sentence: &Sentence, mention: &Mention) -> Option<Thing> {
@@ -253,10 +257,7 @@ impl<'i> Names<'i> {
         let own = last_name(name);
         let is_misplaced = self.defined(name).next().is_none()
             && self.by_name.get(own).is_some_and(|all| all[0].kind == symbols::Kind::Function);
-        let is_module = |part: &str| {
-            self.paths.contains_key(part)
-                || self.inventory.files.iter().any(|file| last_name(&format!("/{file}")) == part)
-        };
+        let is_module = |part: &str| self.paths.contains_key(part) || self.stems.contains(part);
         let is_ours = |part: &str| self.by_name.contains_key(part) || is_module(part);
         let lacking = parts.iter().find(|part| !self.inventory.uses(part) && !is_module(part));
         let lacking = *lacking.or(parts.last().filter(|_| is_misplaced))?;

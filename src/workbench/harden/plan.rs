@@ -27,14 +27,25 @@ struct Written {
     key: String,
     #[serde(default)]
     title: String,
-    issue: Option<String>,
+    issue: Option<Reference>,
     #[serde(default, alias = "needs", alias = "dependencies")]
     depends_on: Vec<String>,
 }
 
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "an issue's number or reference")]
+enum Reference {
+    Number(u64),
+    Text(String),
+}
+
+const EXAMPLE: &str = "start each item of a list with its key, as in `- T2 Serve it (depends on T1) #12`";
+
 /// `T001 …`, `API-2: …` or `**schema**: …`.
 static KEY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^[`\[]?(?:([A-Z]+-?\d[\w.]*\b)[*`\]]*[:.]?|([a-z][\w-]*)[*`\]]*:)\s+(?:[-–—]\s+)?")
+    pattern(
+        r"^\s*(?:\[[\sxX]\]\s*)?[`\[]?(?:([A-Z]+-?\d[\w.]*\b)[*`\]]*[:.]?|([a-z][\w-]*)[*`\]]*:)\s+(?:[-–—]\s+)?",
+    )
 });
 
 static DEPENDS: LazyLock<Regex> = LazyLock::new(|| {
@@ -49,29 +60,31 @@ static ISSUE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Gives the manifest the tasks of `text`, the content of `file`.
 pub fn read(file: &Utf8Path, text: &str, manifest: &mut Manifest) -> Result<()> {
-    let written = match file.extension() {
-        Some("yaml" | "yml" | "json") => {
-            let plan = serde_yaml::from_str::<Plan>(text.trim_start_matches('\u{feff}'));
-            plan.or_input(|| format!("cannot read {file}"))?.tasks
-        }
-        _ => from_markdown(text),
+    let (data, failure) = (text.trim_start_matches('\u{feff}'), || format!("cannot read {file}"));
+    let written = match file.extension().map(str::to_lowercase).as_deref() {
+        Some("yaml" | "yml") => serde_yaml::from_str::<Plan>(data).or_input(failure)?.tasks,
+        Some("json") => serde_json::from_str::<Plan>(data).or_input(failure)?.tasks,
+        _ => from_markdown(text).map_err(|error| error.context(failure()))?,
     };
     if written.is_empty() {
-        return Err(Error::input(format!("{file} has no tasks"))
-            .help("start each item of a list with its key, as in `- T2 Serve it (depends on T1) #12`"));
+        return Err(Error::input(format!("{file} has no tasks")).help(EXAMPLE));
     }
     for Written { key, title, issue, depends_on } in written {
         manifest.dependencies.insert(key.clone(), depends_on);
+        let issue = issue.map(|issue| match issue {
+            Reference::Number(number) => format!("#{number}"),
+            Reference::Text(text) => text,
+        });
         manifest.tasks.push(Task { key, title, issue });
     }
     manifest.flaw().map_or(Ok(()), |flaw| Err(Error::input(format!("cannot use {file}: {flaw}"))))
 }
 
 /// A task is a heading or an item that starts with its key. What follows it, and is indented further, is its own.
-fn from_markdown(text: &str) -> Vec<Written> {
+fn from_markdown(text: &str) -> Result<Vec<Written>> {
     let (mut tasks, mut depth) = (Vec::<Written>::new(), None);
     for block in markdown::blocks(text) {
-        let mut line = &text[block.span];
+        let mut line = &text[block.span.clone()];
         let own = match block.kind {
             markdown::Kind::Heading(..) => 0,
             markdown::Kind::Item(depth) => depth,
@@ -89,17 +102,22 @@ fn from_markdown(text: &str) -> Vec<Written> {
                 depth = Some(own);
             }
             None if is_detail => {}
+            // A box to tick makes it a task, which must not be lost for want of a key.
+            None if own > 0 && text[..block.span.start].trim_end_matches([' ', '*']).ends_with(']') => {
+                let number = text[..block.span.start].lines().count();
+                return Err(Error::input(format!("the task on line {number} has no key")).help(EXAMPLE));
+            }
             None => depth = None,
         }
         if let Some(task) = tasks.last_mut().filter(|_| depth.is_some()) {
             let issue = ISSUE.captures(line).and_then(|found| found.get(1).or(found.get(2)));
             let issue = issue.map(|issue| issue.as_str().to_owned()).filter(|issue| !is_nothing(issue));
-            task.issue = task.issue.take().or(issue);
+            task.issue = task.issue.take().or(issue.map(Reference::Text));
             task.depends_on
                 .extend(DEPENDS.captures_iter(line).flat_map(|found| keys(&ISSUE.replace(&found[1], ""))));
         }
     }
-    tasks
+    Ok(tasks)
 }
 
 /// The keys of a list such as `T1, T2 and T3`.

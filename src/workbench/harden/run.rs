@@ -26,14 +26,9 @@ pub struct Run {
     pub manifest: Manifest,
 }
 
-impl Run {
-    /// With `refresh`, a run that is already in `folder` takes the files anew, and keeps its decisions.
-    pub fn start(
-        folder: &Utf8Path,
-        repository: &Utf8Path,
-        (spec, plan): (&Utf8Path, Option<&Utf8Path>),
-        refresh: bool,
-    ) -> Result<Self> {
+impl Manifest {
+    /// A new run's, with no questions yet.
+    pub fn read(repository: &Utf8Path, spec: &Utf8Path, plan: Option<&Utf8Path>) -> Result<Self> {
         let id = format!("{:.16}", Digest::of(&(std::time::SystemTime::now(), std::process::id())));
         let specification = markdown::read(spec)?;
         let mut manifest = Manifest {
@@ -52,13 +47,26 @@ impl Run {
             plan::read(file, &text, &mut manifest)?;
             manifest.sources.push(source(file, &text)?);
         }
-        let store = Store::at(folder);
+        Ok(manifest)
+    }
+}
+
+impl Run {
+    /// With `refresh`, a run that is already in `folder` takes the draft anew, and keeps its decisions.
+    pub fn start(
+        folder: &Utf8Path,
+        mut manifest: Manifest,
+        refresh: bool,
+        evidence: &Evidence,
+    ) -> Result<Self> {
         if refresh {
-            let Manifest { run, revision, decisions, .. } = Self::load(folder, repository)?.manifest;
-            manifest = store.swap(Manifest { run, revision, decisions, ..manifest })?;
-        } else {
-            store.create(&manifest)?;
+            let Manifest { run, revision, decisions, .. } =
+                Self::load(folder, &manifest.run.repository)?.manifest;
+            manifest = Manifest { run, revision, decisions, ..manifest };
         }
+        manifest.questions = evidence.questions(&manifest);
+        let store = Store::at(folder);
+        let manifest = if refresh { store.swap(manifest) } else { store.create(manifest) }?;
         Ok(Self { store, manifest })
     }
 

@@ -58,7 +58,7 @@ impl Store {
     }
 
     /// Starts a run in a folder that is new or empty.
-    pub fn create(&self, manifest: &Manifest) -> Result<()> {
+    pub fn create(&self, manifest: Manifest) -> Result<Manifest> {
         let Self { folder } = self;
         let make = || {
             fs::create_dir_all(folder.parent().unwrap_or(folder))?;
@@ -72,7 +72,7 @@ impl Store {
             return Err(Error::input(format!("{folder} is not a new or empty folder"))
                 .help("name another or, to take an edited draft into the run that is there, add --refresh"));
         }
-        self.write(manifest)
+        self.write(&manifest).map(|()| manifest)
     }
 
     pub fn load(&self) -> Result<Manifest> {

@@ -1,19 +1,15 @@
 //! What the gate holds against a change, by the analysis of the tree before it and after.
 
-use crate::finding::{Pass, SkipReason};
+use crate::finding::{Coverage, Pass, SkipReason};
 use crate::report::{Changes, Final, Finding, Report};
 
 /// `report` compares the two with nothing suppressed or left out, and shows what is disputed. `target` must be
-/// gone. `newly_partial` are the files that parsed before, and no longer do.
-pub fn objections(report: &Report, newly_partial: &[&String], target: Option<&Finding>) -> Vec<String> {
+/// gone.
+pub fn objections(report: &Report, target: Option<&Finding>) -> Vec<String> {
     let nothing = Changes::default();
-    let Changes { unchanged, fixed, newly_skipped, .. } = report.since.as_ref().unwrap_or(&nothing);
+    let Changes { unchanged, fixed, .. } = report.since.as_ref().unwrap_or(&nothing);
     let new = report.findings.iter().filter(|finding| finding.stands());
     let mut objections: Vec<_> = new.map(|finding| format!("it brings in {}", cite(finding))).collect();
-
-    let unseen = newly_skipped.iter().filter(|file| file.reason != SkipReason::NoFrontEnd);
-    objections.extend(unseen.map(|file| format!("{} cannot be analysed ({})", file.path, file.reason)));
-    objections.extend(newly_partial.iter().map(|path| format!("{path} has a syntax error")));
 
     let Some(target) = target else { return objections };
     let places = |finding: &Finding| {
@@ -34,6 +30,16 @@ pub fn objections(report: &Report, newly_partial: &[&String], target: Option<&Fi
     let doubtful = report.findings.iter().chain(was_agreed).filter(is_in_doubt);
     objections.extend(doubtful.map(|finding| format!("{} is not shown to be defended", cite(finding))));
     objections
+}
+
+/// The `changed` files in which the analysis could miss a finding.
+pub fn blind_spots(changed: &[String], before: &Coverage, after: &Coverage) -> Vec<String> {
+    let skipped =
+        after.skipped.iter().filter(|it| it.reason != SkipReason::NoFrontEnd && changed.contains(&it.path));
+    let broken = after.partial.iter().filter(|path| !before.partial.contains(path));
+    (skipped.map(|file| format!("{} cannot be analysed ({})", file.path, file.reason)))
+        .chain(broken.map(|path| format!("{path} has a syntax error")))
+        .collect()
 }
 
 fn cite(Finding { id, rule, place, .. }: &Finding) -> String {

@@ -1,5 +1,6 @@
 //! One reviewed change: what is asked of the agents, what they must reply, and what the gate demands.
 
+mod acceptance;
 mod edit;
 mod findings;
 mod prompts;
@@ -9,11 +10,11 @@ use camino::Utf8PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::acceptance::strict;
 pub use self::edit::Edit;
-pub use self::findings::objections;
+pub use self::findings::{blind_spots, objections};
 pub use self::worktree::{Checkout, Git, Worktree};
 use super::agent::Agent;
-use super::markdown::{self, Kind};
 use crate::report::Finding;
 
 /// All that is settled before the first agent runs.
@@ -72,28 +73,4 @@ pub struct Attestation {
     /// Git's id of the tree.
     pub tree: String,
     pub summary: String,
-}
-
-impl Plan {
-    /// The commands are those under a heading that starts with "Acceptance": each block of code, and each item
-    /// of a list that starts with code.
-    pub fn read(text: &str) -> Self {
-        let blocks = markdown::blocks(text);
-        let sections = markdown::sections(text, &blocks, |title| title.starts_with("acceptance"));
-        let within = blocks.iter().filter(|block| sections.iter().any(|it| it.contains(&block.span.start)));
-        let commands = within.filter_map(|block| match (block.kind, &text[block.span.clone()]) {
-            (Kind::Code, script) => Some(without_prompts(script)),
-            (Kind::Item(_) | Kind::Paragraph, line) => markdown::leading_code(line),
-            _ => None,
-        });
-        Self { plan: text.to_owned(), acceptance: commands.collect() }
-    }
-}
-
-/// In a transcript, only the lines after a `$` are commands.
-fn without_prompts(script: &str) -> String {
-    let is_transcript = script.starts_with("$ ");
-    let lines =
-        script.lines().filter_map(|line| if is_transcript { line.strip_prefix("$ ") } else { Some(line) });
-    itertools::join(lines, "\n")
 }

@@ -57,10 +57,10 @@ fn a_plans_unknown_and_circular_dependencies_are_asked_by_task() {
     let markdown = "# Tasks\n\n- [ ] T3 Ship it (depends on T2, T9)\n- [ ] **T1**: Mend `shop/views.py` #12\n  \
                     - Depends on: T2\n- [x] T2 Test it (depends on T1)\n";
     let yaml = "tasks:\n- {key: T3, title: Ship it, depends_on: [T2, T9]}\n\
-                - {key: T1, title: Mend `shop/views.py`, issue: '#12', depends_on: [T2]}\n\
+                - {key: T1, title: Mend `shop/views.py`, issue: 12, depends_on: [T2]}\n\
                 - {key: T2, title: Test it, issue: null, depends_on: [T1]}\n";
     let workspace = shop();
-    for (file, plan) in [("../plan.md", markdown), ("../plan.yaml", yaml)] {
+    for (file, plan) in [("../plan.md", markdown), ("../plan.YML", yaml)] {
         workspace.write(file, plan);
         start(&workspace, "Tidy up.", &format!("--plan {file}"));
         let asked = workspace.run("harden ../run --json").exits(3).json();
@@ -72,6 +72,11 @@ fn a_plans_unknown_and_circular_dependencies_are_asked_by_task() {
         assert_eq!(done["tasks"][0], json!({"key": "T1", "title": "Mend `shop/views.py`", "issue": "#12"}));
         assert_eq!(done["tasks"][2], json!({"key": "T3", "title": "Ship it", "issue": null}));
     }
+    workspace.write("../plan.md", "- [ ]\u{a0}T1 One\n- [ ] Two\n");
+    workspace
+        .run("harden new ../keyless --spec ../draft.md --plan ../plan.md")
+        .exits(2)
+        .says("line 2 has no key");
     workspace.write("../plan.md", "- T1 One\n- T1 Two\n");
     workspace
         .run("harden new ../twice --spec ../draft.md --plan ../plan.md")

@@ -39,7 +39,7 @@ fn each_kind_of_bad_manifest_blocks_and_is_left_as_it_is() {
     ] {
         start(&workspace, DRAFT, "");
         workspace.sh("cp ../run/manifest.json ../first.json");
-        workspace.run("harden ../run --json").exits(3);
+        workspace.run("harden ../run --json --revision 1 --answer keep").exits(3);
         workspace.sh(&format!("cd ../run; {script}"));
         let before = workspace.sh("ls -li ../run/");
         for flags in ["", "--revision 2 --answer keep"] {
@@ -66,10 +66,9 @@ fn a_new_run_is_private_and_takes_no_folder_that_is_in_use() {
 fn of_racing_writers_one_wins() {
     let workspace = shop();
     start(&workspace, DRAFT, "");
-    workspace.run("harden ../run --json").exits(3);
     let write = |writer| {
         let mut command =
-            workspace.command(&format!("harden ../run --json --revision 2 --answer keep --text {writer}"));
+            workspace.command(&format!("harden ../run --json --revision 1 --answer keep --text {writer}"));
         command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     };
     let writers = (0..4).map(write).collect_vec();
@@ -77,7 +76,7 @@ fn of_racing_writers_one_wins() {
     let winner = runs.iter().positions(|run| run.code == Some(3)).exactly_one().ok().unwrap();
     runs.into_iter().filter(|run| run.code != Some(3)).for_each(|run| _ = run.exits(2).says("is stale"));
     let manifest = workspace.read_json("../run/manifest.json");
-    assert_eq!(manifest["revision"], 3);
+    assert_eq!(manifest["revision"], 2);
     assert_eq!(manifest["decisions"].as_array().unwrap().len(), 1);
     assert_eq!(manifest["decisions"][0]["reason"], winner.to_string());
 }
@@ -86,9 +85,8 @@ fn of_racing_writers_one_wins() {
 fn an_edited_draft_is_taken_in_with_the_decisions_kept() {
     let workspace = shop();
     start(&workspace, DRAFT, "");
-    workspace.run("harden ../run --json").exits(3);
-    workspace.run("harden ../run --json --revision 2 --answer keep").exits(3);
+    workspace.run("harden ../run --json --revision 1 --answer keep").exits(3);
     workspace.write("../draft.md", "Update `shop/view.py`.\n");
     workspace.run("harden new ../run --refresh --spec ../draft.md").exits(0);
-    assert_eq!(workspace.run("harden ../run --json").exits(0).json()["revision"], 4);
+    assert_eq!(workspace.run("harden ../run --json").exits(0).json()["revision"], 3);
 }
