@@ -6,13 +6,12 @@ use super::built::{Done, Place, State};
 use super::executor::{Body, Executor, Job, Reuse};
 use super::sandbox::Stage;
 use super::session::Session;
-use super::{content, depfile};
+use super::{content, depfile, platform};
 use crate::error::{Context, Error, Result};
 use crate::graph::{self, NodeId, Subject, Work, paths};
 
 /// Messages and sorting are the same everywhere, and names are UTF-8.
-const LOCALE: [(&str, &str); 2] =
-    [("LANG", "C"), ("LC_CTYPE", if cfg!(target_os = "macos") { "UTF-8" } else { "C.UTF-8" })];
+const LOCALE: [(&str, &str); 2] = [("LANG", "C"), ("LC_CTYPE", platform::UTF_8)];
 
 impl Session<'_> {
     /// Runs a node's command. Its output goes to `log`, however it ends.

@@ -17,6 +17,7 @@ mod key;
 mod ledger;
 mod outputs;
 mod plan;
+mod platform;
 mod probe;
 mod process;
 mod record;

@@ -10,6 +10,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::content::{self, Entry, Kind, Stamp};
+use super::platform;
 use crate::error::{Context, Error, Result};
 use crate::graph::paths;
 
@@ -77,36 +78,12 @@ impl<'a> Stage<'a> {
     }
 
     /// Binds the calling thread, and so the processes that it starts.
-    #[cfg(target_os = "linux")]
     pub fn confine(&self) -> io::Result<()> {
-        use landlock::{
-            ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus,
-            path_beneath_rules,
-        };
-
         // A rule covers all below its path, so "all but the project" is each neighbour of each folder above it.
         let neighbours = self.root.ancestors().skip(1).flat_map(entries);
         let outside = neighbours.filter(|path| !self.root.starts_with(path) && !path.is_symlink());
-        let (read, all) = (AccessFs::from_read(ABI::V3), AccessFs::from_all(ABI::V3));
-        let devices =
-            ["/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/shm"].map(std::path::Path::new);
-        let restrict = || {
-            let ruleset = Ruleset::default().handle_access(all)?.create()?;
-            let ruleset =
-                ruleset.add_rules(path_beneath_rules(outside.chain(self.readable.iter().cloned()), read))?;
-            ruleset
-                .add_rules(path_beneath_rules(devices.into_iter().chain([self.home.path()]), all))?
-                .restrict_self()
-        };
-        match restrict().map_err(io::Error::other)?.ruleset {
-            RulesetStatus::NotEnforced => Err(io::Error::other("this kernel has no Landlock")),
-            _ => Ok(()),
-        }
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    pub fn confine(&self) -> io::Result<()> {
-        Err(io::Error::other("it needs Linux's Landlock"))
+        let home = Utf8Path::from_path(self.home.path()).expect("it lies below the root");
+        platform::confine(outside.chain(self.readable.iter().cloned()), home)
     }
 
     /// Moves the outputs into the project, unless the command also wrote something else.

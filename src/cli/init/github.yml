@@ -25,11 +25,13 @@ jobs:
         uses: actions/cache/restore@v4
         with:
           path: ~/.ousast
-          key: ousast-program-${{ runner.os }}-${{ runner.arch }}-@PROGRAM@
+          key: ousast-program-${{ runner.os }}-${{ runner.arch }}-@PROGRAM@-${{ vars.OUSAST_REV }}
       - name: Install the program
         if: steps.program.outputs.cache-hit != 'true'
         env:
           INSTALL: @INSTALL@
+          OUSAST_GIT: ${{ vars.OUSAST_GIT }}
+          OUSAST_REV: ${{ vars.OUSAST_REV }}
         run: OUSAST_HOME="$HOME/.ousast" bash -ec "$INSTALL"
       - name: Save the program
         if: steps.program.outputs.cache-hit != 'true'

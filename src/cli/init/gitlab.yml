@@ -12,7 +12,7 @@ ousast:
       value: @INSTALL@
       expand: false
   cache:
-    - key: ousast-program-@PROGRAM@
+    - key: ousast-program-@PROGRAM@-$OUSAST_REV
       paths: [.ousast/program]
       when: always
     - key: ousast-cache-$CI_COMMIT_REF_SLUG

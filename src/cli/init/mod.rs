@@ -1,5 +1,7 @@
 //! `ousast init`: a graph for the repository here and, if asked, a CI workflow.
 
+mod install;
+
 use std::fs;
 use std::io::Write;
 
@@ -14,16 +16,11 @@ pub struct Args {
     /// Add a workflow that keeps the cache and fails on new findings only
     #[arg(long, value_name = "SERVICE")]
     ci: Option<Service>,
-    /// The shell command with which the workflow installs ousast, into "$OUSAST_HOME/bin"
-    #[arg(long, value_name = "COMMAND", requires = "ci", default_value = INSTALL)]
-    install: String,
+    /// The shell command with which the workflow installs ousast, into "$OUSAST_HOME/bin" [default: from the git
+    /// URL that this program came from, else from the one in the CI's variable OUSAST_GIT]
+    #[arg(long, value_name = "COMMAND", requires = "ci")]
+    install: Option<String>,
 }
-
-const INSTALL: &str = concat!(
-    "cargo install ousast --locked --version ",
-    env!("CARGO_PKG_VERSION"),
-    " --root \"$OUSAST_HOME\""
-);
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Service {
@@ -57,12 +54,21 @@ impl Args {
             };
             let branch =
                 repository.as_ref().and_then(Repository::default_branch).unwrap_or_else(|| "main".into());
+            let known = self.install.or_else(install::from_own_source);
+            let install = known.as_deref().unwrap_or(install::FROM_VARIABLES);
             let workflow = template
                 .replace("@BRANCH@", &quoted(&branch))
-                .replace("@PROGRAM@", &format!("{:.12}", crate::digest::Digest::of(&self.install)))
-                .replace("@INSTALL@", &quoted(&self.install));
+                .replace("@PROGRAM@", &format!("{:.12}", crate::digest::Digest::of(&install)))
+                .replace("@INSTALL@", &quoted(install));
             create(&shown(file), &workflow)?;
-            lines.push(format!("Wrote {}. It installs ousast with: {}", shown(file), self.install));
+            lines.push(match &known {
+                Some(install) => format!("Wrote {}. It installs ousast with: {install}", shown(file)),
+                None => format!(
+                    "Wrote {}. ousast is not on crates.io, so set the CI's variable OUSAST_GIT to a git URL of its \
+                     source, and OUSAST_REV to a commit or tag there.",
+                    shown(file)
+                ),
+            });
             if matches!(service, Service::Gitlab) && has_pipeline {
                 lines.push(format!("Add `{{local: {file}}}` to the `include` list of .gitlab-ci.yml."));
             }

@@ -54,6 +54,27 @@ fn the_github_job_fails_on_new_findings_only_and_uploads_all() {
 }
 
 #[test]
+fn a_job_installs_from_where_the_program_came_or_else_from_its_variables() {
+    let workspace = Workspace::with(&[("app.py", WEAK)]);
+    let program = assert_cmd::cargo::cargo_bin!("ousast").display();
+    workspace.write("../bin/cargo", "#!/bin/sh\necho \"$@\"");
+    workspace.sh(&format!("chmod +x ~/bin/cargo; ln '{program}' ~/bin/ || cp '{program}' ~/bin/"));
+    let install = |source: &str, variables: &[(&str, &str)]| {
+        let package = format!("ousast {} ({source})", env!("CARGO_PKG_VERSION"));
+        workspace.write("../.crates2.json", serde_json::json!({"installs": {package: {}}}).to_string());
+        workspace.sh("rm -f .gitlab-ci.yml; ~/bin/ousast init --ci gitlab");
+        let job: Value = serde_yaml::from_str(&workspace.read(".gitlab-ci.yml")).unwrap();
+        let command = job["ousast"]["variables"]["INSTALL"]["value"].as_str().unwrap();
+        run_job(&workspace, &format!("PATH=~/bin:$PATH; {command}"), variables)
+    };
+    let remote = "git+https://me:secret@example.org/ousast?tag=v1#0f3c";
+    install(remote, &[]).exits(0).says("--git https://example.org/ousast --rev 0f3c --root");
+    install("git+file:///src/ousast#0f3c", &[]).exits(1).says("OUSAST_GIT: set this CI variable");
+    install("path+file:///src/ousast", &[("OUSAST_GIT", "URL"), ("OUSAST_REV", "v1")])
+        .says("--git URL --rev v1");
+}
+
+#[test]
 fn the_gitlab_job_fails_on_new_findings_only_and_leaves_a_pipeline_alone() {
     let (workspace, base) = with_old_and_new_findings("gitlab");
     let pipeline = workspace.read(".gitlab-ci.yml");
