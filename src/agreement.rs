@@ -140,6 +140,7 @@ mod tests {
             basis: Basis::Flow,
             why: String::new(),
             trace: Vec::new(),
+            entry: None,
             opinion: None,
             origins: origins.chars().map(|id| Origin { id: id.into(), place: Place::default() }).collect(),
         })

@@ -184,6 +184,8 @@ pub struct Answer {
     pub trace: Vec<Hop>,
     /// The untrusted inputs that this pass found to reach the sink. Sorted.
     pub origins: Vec<Origin>,
+    /// Names the place where the traced input is taken up, past any function that only fetches it.
+    pub entry: Option<String>,
     /// Present if the pass is a model's.
     pub opinion: Option<Box<Opinion>>,
 }
@@ -203,7 +205,7 @@ pub struct Opinion {
 impl Answer {
     /// Those of the solver's own evidence.
     pub fn places(&mut self) -> impl Iterator<Item = &mut Place> {
-        let Self { trace, origins, weakness: _, basis: _, why: _, opinion: _ } = self;
+        let Self { trace, origins, weakness: _, basis: _, why: _, entry: _, opinion: _ } = self;
         trace.iter_mut().map(|hop| &mut hop.place).chain(origins.iter_mut().map(|origin| &mut origin.place))
     }
 }
@@ -220,6 +222,8 @@ pub enum Basis {
     NoOrigin,
     /// A value reaches the sink.
     Flow,
+    /// What a library's caller gives it reaches the sink.
+    Caller,
     /// The operation's own arguments decide, with no flow.
     Arguments,
     /// A limit cut the analysis short.

@@ -34,10 +34,13 @@ rules:
   - id: go.sql.driver
     family: sql
     sinks:
-      - "{database,sqlx}.**.{Query,QueryRow,Exec,Prepare,Queryx,QueryRowx,MustExec,Preparex,NamedExec,NamedQuery,PrepareNamed}"
-      - "{database,sqlx,?,<interface>}.**.{Query,QueryRow,Exec,Prepare,Queryx,QueryRowx,MustExec,Preparex,NamedExec,NamedQuery}Context(1)"
-      - sqlx.*.**.{Get,Select}(1)
-      - sqlx.*.**.{Get,Select}Context(2)
+      - api:
+          - "{database,sqlx}.**.{Query,QueryRow,Exec,Prepare,Queryx,QueryRowx,MustExec,Preparex,NamedExec,NamedQuery,PrepareNamed}"
+          - "{database,sqlx,?,<interface>}.**.{Query,QueryRow,Exec,Prepare,Queryx,QueryRowx,MustExec,Preparex,NamedExec,NamedQuery}Context(1)"
+          - sqlx.*.**.{Get,Select}(1)
+          - sqlx.*.**.{Get,Select}Context(2)
+        # A prepared statement takes only the values to bind.
+        except: ["~.{Prepare*,*Stmt,Stmt*,stmt}.*"]
       - pgx.**.{Query,QueryRow,Exec}(1)
       - pgx.Batch.Queue
       - scany.*.{Get,Select}(3)

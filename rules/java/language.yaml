@@ -144,7 +144,8 @@ meanings:
     - java.lang.System.arraycopy(2, 0)
     - java.util.Collections.addAll(0, 1..)
     - java.util.Properties.load(this, 0)
-    - ~.{read,readFully,readBytes,transferTo}(0, this)
+    - ~.{read,readFully,readBytes}(0, this)
+    - java.io.**.transferTo(0, this)
     - ~.{IOUtils,StreamUtils,FileCopyUtils,ByteStreams}.copy(1, 0)
   keys:
     - ~.{keySet,keys}(this)

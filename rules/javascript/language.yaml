@@ -49,6 +49,8 @@ meanings:
     - ~.digest
     - "{jsonwebtoken,jose}.{verify,jwtVerify,sign}"
     - "{bcrypt,bcryptjs,argon2}.*"
+  lookup:
+    - ~.{get*,findBy*,findOne*,findAll*,findMany,findUnique*,findFirst*}(this)
   decode:
     - "{decodeURIComponent,decodeURI,unescape,atob}(0)"
     - querystring.unescape(0)

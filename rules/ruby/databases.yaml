@@ -44,7 +44,8 @@ rules:
       - api: *conditions
         when: {0: '.*[ =].*'}
       - ~.update_all(1.<text>)
-      - ~.{order,reorder,group,joins,from,lock,reselect,pluck,calculate}(0.<text>)
+      - ~.{order,reorder,group,joins,lock,reselect,pluck,calculate}(0.<text>)
+      - ~.{all,select,where,unscoped,distinct}.from(0.<text>)
       - ActiveRecord.Base.**.{select,sum,average,maximum,minimum}(0.<text>)
       - ActiveRecord.Base.{find,all,first,count}(conditions.<text>|conditions.0|order)
       - ~.{find_by_sql,count_by_sql,sanitize_sql_array,sanitize_sql}(0.<text>|0.0)

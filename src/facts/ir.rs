@@ -1,5 +1,7 @@
 //! The one intermediate representation: a function's body as SSA values in a control-flow graph.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use ustr::Ustr;
@@ -303,6 +305,21 @@ impl Body {
 
     pub fn values(&self) -> impl Iterator<Item = (Value, &Op)> {
         self.ops.iter().enumerate().map(|(index, op)| (Value::at(index), op))
+    }
+
+    /// A block, and then each earlier one that every path to it passes.
+    pub fn dominators(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        let mut frontier = BTreeSet::from([block]);
+        std::iter::from_fn(move || {
+            loop {
+                let latest = frontier.pop_last()?;
+                let is_only_way = frontier.is_empty();
+                frontier.extend(self.block(latest).predecessors.iter().filter(|from| **from < latest));
+                if is_only_way {
+                    return Some(latest);
+                }
+            }
+        })
     }
 
     pub fn home(&self, value: Value) -> BlockId {

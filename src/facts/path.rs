@@ -79,6 +79,11 @@ impl Path {
             .is_some_and(|it| it == "<structure>")
     }
 
+    /// Whether it asks for a value only if that is a string.
+    pub fn seeks_text(self) -> bool {
+        self.field().is_some_and(|step| step == "<text>")
+    }
+
     /// Whether it starts with a field that is known by name, as no string or list has.
     pub fn has_named_field(self) -> bool {
         self.field().is_some_and(|name| name.starts_with(char::is_alphabetic))

@@ -26,6 +26,7 @@ pub fn verdicts(results: Vec<Imported>, function_at: impl Fn(&Place) -> String) 
             why: message,
             trace,
             origins: Vec::new(),
+            entry: None,
             opinion: None,
         };
         let (message, advice, api, anchor) = Default::default();

@@ -101,6 +101,7 @@ impl Candidate<'_> {
             why: why.to_owned(),
             trace: Vec::new(),
             origins: Vec::new(),
+            entry: None,
             opinion,
         };
         let Claim { weakness, reason, lines } = match ruling.map(|ruling| ruling.claims) {

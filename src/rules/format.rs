@@ -149,6 +149,9 @@ pub struct Rule {
 #[serde(deny_unknown_fields)]
 pub struct Sink {
     pub api: Vec<Api>,
+    /// An operation that also goes by one of these names is no sink.
+    #[serde(default)]
+    pub except: Vec<Api>,
     /// Every one of these arguments must match.
     #[serde(default)]
     pub when: Conditions,

@@ -3,9 +3,11 @@
 
 mod alerts;
 mod anchor;
+mod arguments;
 mod conditions;
 mod constants;
 mod defence;
+mod doubt;
 mod entries;
 mod knowledge;
 mod passes;

@@ -3,10 +3,8 @@
 use itertools::Itertools;
 
 use super::anchor::Candidate;
-use super::conditions::Match;
 use super::constants::Context;
 use super::defence::Known;
-use super::sinks::Matched;
 use super::slice::{Leaf, Slice, Steps};
 use super::trace::{Question, Walk};
 use super::{Analyser, Solver};
@@ -53,12 +51,16 @@ pub fn unsupported() -> Answer {
     answer(None, Basis::Unsupported, "no operation of this kind was recognised here")
 }
 
-fn answer(weakness: Option<bool>, basis: Basis, why: impl Into<String>) -> Answer {
-    Answer { weakness, basis, why: why.into(), trace: Vec::new(), origins: Vec::new(), opinion: None }
-}
-
-fn out_of_steps() -> Answer {
-    answer(None, Basis::Limit, "the search reached its limit before every path was followed")
+pub(super) fn answer(weakness: Option<bool>, basis: Basis, why: impl Into<String>) -> Answer {
+    Answer {
+        weakness,
+        basis,
+        why: why.into(),
+        trace: Vec::new(),
+        origins: Vec::new(),
+        entry: None,
+        opinion: None,
+    }
 }
 
 impl Solver<'_, '_> {
@@ -77,8 +79,15 @@ impl Solver<'_, '_> {
             &self.slice(candidate, &operands, if pass == Pass::C { Steps::DEEP } else { Steps::STANDARD });
         match pass {
             Pass::A => self.origin(candidate, slice),
-            Pass::B => self.defence(candidate, slice),
-            Pass::C => self.tie_break(candidate, slice),
+            Pass::B => match self.defence(candidate, slice) {
+                // Without an answer from b, no yes from c could be agreed.
+                Answer { weakness: None, .. } if slice.ran_out => {
+                    let deep = self.slice(candidate, &operands, Steps::DEEP);
+                    self.defence(candidate, &deep)
+                }
+                answer => answer,
+            },
+            Pass::C => self.tie_break(candidate, slice, matched.iter().all(|it| it.sink.trusts_callers)),
         }
     }
 
@@ -90,33 +99,37 @@ impl Solver<'_, '_> {
         })
     }
 
-    fn is_untrusted(&self, kind: SourceKind, is_wide: bool) -> bool {
-        kind < SourceKind::Stored
-            || is_wide && kind <= SourceKind::Library
-            || self.analyser.extra_sources.contains(&kind)
+    /// Walks to the inputs that are untrusted: the kinds up to `widest`, and those that the settings add.
+    fn walk_to_inputs<'s>(
+        &mut self,
+        slice: &'s Slice,
+        family: Family,
+        widest: SourceKind,
+        heeds_defences: bool,
+    ) -> Walk<'s> {
+        let extra = &self.analyser.extra_sources;
+        let wants = &|leaf| matches!(leaf, Leaf::Source(kind, _) if kind <= widest || extra.contains(&kind));
+        self.walk(slice, Question { family, wants, heeds_defences, is_one_enough: false })
     }
 
     /// Pass a.
     fn origin(&mut self, candidate: &Candidate, slice: &Slice) -> Answer {
-        let trusted: Vec<_> = sources_in(slice).filter(|kind| !self.is_untrusted(*kind, false)).collect();
-        let wants = |leaf| matches!(leaf, Leaf::Source(kind, _) if !trusted.contains(&kind));
-        let walk = self.walk(
-            slice,
-            Question { family: candidate.family, wants: &wants, heeds_defences: false, is_one_enough: false },
-        );
-        match walk.arrivals.is_empty() {
-            false => self.flow(candidate, &walk, "reaches"),
-            true if walk.is_cut => out_of_steps(),
-            true => answer(
+        let walk = self.walk_to_inputs(slice, candidate.family, SourceKind::Archive, false);
+        if !walk.arrivals.is_empty() {
+            return self.flow(candidate, &walk, "reaches");
+        }
+        self.undecided(&walk).unwrap_or_else(|| {
+            answer(
                 Some(false),
                 Basis::NoOrigin,
                 "no request, message, browser input or archive reaches it unsanitised",
-            ),
-        }
+            )
+        })
     }
 
     /// Pass b.
     fn defence(&mut self, candidate: &Candidate, slice: &Slice) -> Answer {
+        const UNDEFENDED: &str = "is not sanitised or adequately checked on its way to";
         let question = |wants, is_one_enough| Question {
             family: candidate.family,
             wants,
@@ -125,24 +138,18 @@ impl Solver<'_, '_> {
         };
         let from_sources = self.walk(slice, question(&|leaf| matches!(leaf, Leaf::Source(..)), false));
         if !from_sources.arrivals.is_empty() {
-            return self.flow(
-                candidate,
-                &from_sources,
-                "is not sanitised or adequately checked on its way to",
-            );
+            return self.flow(candidate, &from_sources, UNDEFENDED);
         }
         let from_anywhere = self.walk(slice, question(&|leaf| leaf == Leaf::Open, true));
         if !from_anywhere.arrivals.is_empty() {
-            return self.flow(
-                candidate,
-                &from_anywhere,
-                "is not sanitised or adequately checked on its way to",
-            );
+            return self.flow(candidate, &from_anywhere, UNDEFENDED);
+        }
+        if let Some(undecided) = self.undecided(&from_sources).or_else(|| self.undecided(&from_anywhere)) {
+            return undecided;
         }
         let sanitiser =
             slice.nodes.iter().find(|node| node.leaf == Some(Leaf::Sanitised)).map(|node| node.cursor.site);
         match from_sources.defence.or(from_anywhere.defence).or(sanitiser) {
-            _ if from_anywhere.is_cut => out_of_steps(),
             Some(defence) => self.defended(defence),
             None if candidate.forwards.is_some() => answer(
                 Some(false),
@@ -158,41 +165,60 @@ impl Solver<'_, '_> {
     }
 
     /// Pass c.
-    fn tie_break(&mut self, candidate: &Candidate, slice: &Slice) -> Answer {
-        let trusted: Vec<_> = sources_in(slice).filter(|kind| !self.is_untrusted(*kind, true)).collect();
-        let wants = |leaf| matches!(leaf, Leaf::Source(kind, _) if !trusted.contains(&kind));
-        let mut walk = self.walk(
-            slice,
-            Question { family: candidate.family, wants: &wants, heeds_defences: true, is_one_enough: false },
-        );
+    fn tie_break(&mut self, candidate: &Candidate, slice: &Slice, trusts_callers: bool) -> Answer {
+        let mut walk = self.walk_to_inputs(slice, candidate.family, SourceKind::Library, true);
         let arrivals = std::mem::take(&mut walk.arrivals);
-        walk.arrivals =
-            arrivals.into_iter().filter(|arrival| !self.is_by_design(candidate, &walk, *arrival)).collect();
-        match (walk.arrivals.is_empty(), walk.defence) {
-            (false, _) => self.flow(candidate, &walk, "has a path with no adequate defence to"),
-            _ if walk.is_cut => out_of_steps(),
-            (_, Some(defence)) => self.defended(defence),
-            _ => answer(
+        walk.arrivals = arrivals
+            .into_iter()
+            .filter(|arrival| !self.is_by_design(candidate, &walk, *arrival, trusts_callers))
+            .collect();
+        if !walk.arrivals.is_empty() {
+            return self.flow(candidate, &walk, "has a path with no adequate defence to");
+        }
+        self.undecided(&walk).or_else(|| Some(self.defended(walk.defence?))).unwrap_or_else(|| {
+            answer(
                 Some(false),
                 Basis::NoOrigin,
                 "no untrusted input reaches it, even counting stored data and a library's callers",
-            ),
-        }
+            )
+        })
+    }
+
+    /// The answer of a walk that found nothing, but did not follow everything to its end.
+    fn undecided(&mut self, walk: &Walk) -> Option<Answer> {
+        let Some(site) = walk.doubted else {
+            let why = "the search reached its limit before every path was followed";
+            return walk.is_cut.then(|| answer(None, Basis::Limit, why));
+        };
+        let why = "a path rests on too many guesses, or on a defence that was not understood";
+        Some(Answer {
+            trace: vec![self.hop(site, "too doubtful from here on".into())],
+            ..answer(None, Basis::Limit, why)
+        })
     }
 
     /// A library that runs the very query, command or path that it is given is doing its job.
-    fn is_by_design(&mut self, candidate: &Candidate, walk: &Walk, arrival: usize) -> bool {
+    fn is_by_design(
+        &mut self,
+        candidate: &Candidate,
+        walk: &Walk,
+        arrival: usize,
+        trusts_callers: bool,
+    ) -> bool {
         let (Some(Leaf::Source(SourceKind::Library, _)), origin, proof) = walk.end(arrival) else {
             return false;
         };
-        let mut sinks = self.sinks(candidate.sink).into_iter().filter(|it| it.family == candidate.family);
         match candidate.family {
             _ if !matches!(self.linker.op(origin), Op::Param(_)) => false,
-            _ if sinks.all(|matched| matched.sink.trusts_callers) => true,
+            _ if trusts_callers => true,
             Family::Prototype => !self.passes_on_keys(candidate.sink, walk, arrival),
             Family::Xss | Family::Code | Family::Xxe => false,
-            Family::Sql | Family::Command | Family::Ldap | Family::Xpath | Family::Memory => {
+            Family::Command | Family::Memory => !proof.has(Known::BUILT),
+            // Schemas, time zones and the like are the programmer's own settings.
+            Family::Sql | Family::Ldap => {
                 !proof.has(Known::BUILT)
+                    || walk.starts_at_a_field(arrival)
+                    || walk.writes(arrival).next().is_some()
             }
             _ => true,
         }
@@ -232,10 +258,13 @@ impl Solver<'_, '_> {
         let origins =
             sites.unique().take(MAX_ORIGINS).map(|site| self.origin_at(site)).sorted().dedup().collect();
         let why = format!("`{origin}` {verb} {}", self.sink_name(candidate.sink));
-        Answer { trace, origins, ..answer(Some(true), Basis::Flow, why) }
+        let entry = walk.entry(arrivals[0]);
+        let entry = Some(format!("{}:{}", self.linker.path(entry.function.file), self.origin_at(entry).id));
+        let basis = if kind == Some(SourceKind::Library) { Basis::Caller } else { Basis::Flow };
+        Answer { trace, origins, entry, ..answer(Some(true), basis, why) }
     }
 
-    fn sink_name(&mut self, sink: Site) -> String {
+    pub(super) fn sink_name(&mut self, sink: Site) -> String {
         match self.linker.op(sink) {
             Op::Return(_) => "the response".into(),
             _ => format!("`{}`", self.callee_name(sink)),
@@ -251,47 +280,4 @@ impl Solver<'_, '_> {
         let id = Digest::of(&(self.linker.function_name(site.function), self.linker.spell(site)));
         Origin { id: format!("{id:.16}"), place: self.linker.place(site) }
     }
-
-    /// For a family with no flow. Passes a and c need an unsafe value in sight; b needs proof that there is none.
-    fn judge_arguments(&mut self, pass: Pass, site: Site, matched: &[Matched]) -> Answer {
-        let mut is_unknown = false;
-        for Matched { sink, .. } in matched {
-            if self.any_holds(site, &sink.unless) || !self.has_its_company(site, sink) {
-                continue;
-            }
-            let tests =
-                sink.when.0.iter().map(|(slot, likeness)| self.test(site, slot, likeness)).collect_vec();
-            let values = tests
-                .iter()
-                .map(|test| if let Match::Yes(value) = test { Some(format!("`{value}`")) } else { None });
-            if let Some(values) = values.collect::<Option<Vec<_>>>() {
-                let name = self.sink_name(site);
-                let why = if values.is_empty() {
-                    format!("{name} is unsafe as it is used")
-                } else {
-                    format!("{name} is used with {}", values.join(" and "))
-                };
-                return Answer {
-                    trace: vec![self.hop(site, why.clone())],
-                    ..answer(Some(true), Basis::Arguments, why)
-                };
-            }
-            is_unknown |= !tests.contains(&Match::No);
-        }
-        match (is_unknown, pass) {
-            (true, Pass::B) => {
-                answer(Some(true), Basis::Arguments, "nothing shows that its arguments are safe ones")
-            }
-            (true, _) => answer(Some(false), Basis::NoOrigin, "no unsafe choice is seen to reach it"),
-            (false, _) => answer(Some(false), Basis::Constant, "its arguments are safe ones"),
-        }
-    }
-}
-
-fn sources_in(slice: &Slice) -> impl Iterator<Item = SourceKind> {
-    slice
-        .nodes
-        .iter()
-        .filter_map(|node| if let Some(Leaf::Source(kind, _)) = node.leaf { Some(kind) } else { None })
-        .unique()
 }

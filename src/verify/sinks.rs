@@ -94,7 +94,9 @@ impl<'p> Solver<'_, 'p> {
         for (api, is_project) in named {
             for fact in book.facts(&[api]).into_iter().filter(|fact| fact.is_custom || !is_project) {
                 let Says::Sink { rule, family, sink } = &fact.says else { continue };
-                if self.is_computed_write(*family, site) && self.reads_behind(site).is_empty() {
+                if sink.except.iter().any(|other| other.pattern.matches(&api))
+                    || self.is_computed_write(*family, site) && self.reads_behind(site).is_empty()
+                {
                     continue;
                 }
                 let operands = fact.operands(&call);

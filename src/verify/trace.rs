@@ -1,20 +1,21 @@
 //! Walks a slice from the sink to the leaves that a pass asks about, and tells the way as hops.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 use super::Solver;
 use super::defence::{Checked, Known, Proof};
-use super::slice::{Cursor, Leaf, Node, Slice, Via};
+use super::doubt::{Doubt, Guesses};
+use super::slice::{Cursor, Edge, Leaf, Node, Slice, Via};
 use crate::facts::link::Site;
 use crate::finding::{Family, Hop};
 
 /// How many different proofs, on average, a walk may bring to each node.
 const PROOFS_PER_NODE: usize = 6;
-
-/// How many calls, returns and stores a flow may cross in a slice that was cut short.
-const MAX_CROSSINGS: usize = 9;
 
 /// Which flows a walk is after.
 #[derive(Clone, Copy)]
@@ -28,55 +29,92 @@ pub struct Question<'q> {
 
 pub struct Walk<'s> {
     slice: &'s Slice,
-    /// Each node with what is known on arriving, and the state and edge that led there.
-    states: IndexMap<(usize, Proof), Option<(usize, &'s Via)>, FxBuildHasher>,
-    /// The states at wanted leaves, nearest first.
+    /// Each node with what is known on arriving, and the least doubtful way there.
+    states: IndexMap<(usize, Proof), Way<'s>, FxBuildHasher>,
+    /// The states at wanted leaves, the least doubtful first.
     pub arrivals: Vec<usize>,
     /// The first defence that ended a flow.
     pub defence: Option<Site>,
+    /// The first place beyond which a flow was too doubtful to count.
+    pub doubted: Option<Site>,
     pub is_cut: bool,
 }
 
-impl Walk<'_> {
+#[derive(Clone, Copy)]
+struct Way<'s> {
+    from: Option<(usize, &'s Via)>,
+    doubt: Doubt,
+    guesses: Guesses,
+}
+
+impl Way<'_> {
+    /// One defence shows at several nodes, so each kind of sign counts once.
+    fn past(self, signs: Guesses) -> Self {
+        Self { doubt: self.doubt.after(signs - self.guesses), guesses: self.guesses | signs, ..self }
+    }
+}
+
+impl<'s> Walk<'s> {
+    fn node(&self, state: usize) -> &'s Node {
+        let ((node, _), _) = self.states.get_index(state).expect("it is a state");
+        &self.slice.nodes[*node]
+    }
+
+    /// From the origin to the sink, each edge with the state that it leaves.
+    fn steps(&self, arrival: usize) -> impl Iterator<Item = (usize, &'s Via)> {
+        std::iter::successors(self.states[arrival].from, |(state, _)| self.states[*state].from)
+    }
+
     /// The leaf of an arrival, where it is, and what was known on the way.
     pub fn end(&self, arrival: usize) -> (Option<Leaf>, Site, Proof) {
-        let (&(node, proof), _) = self.states.get_index(arrival).expect("arrivals are states");
-        let node = &self.slice.nodes[node];
+        let (&(_, proof), _) = self.states.get_index(arrival).expect("arrivals are states");
+        let node = self.node(arrival);
         let site = if let Some(Leaf::Source(_, site)) = node.leaf { site } else { node.cursor.site };
         (node.leaf, site, proof)
     }
 
-    /// Where there was too much to search, some long way to a source nearly always turns up, and is false.
-    fn is_far_fetched(&self, state: usize) -> bool {
-        let steps = std::iter::successors(self.states[state], |(state, _)| self.states[*state]);
-        let crossings =
-            steps.filter(|(_, via)| matches!(via, Via::Argument(_) | Via::Result(_) | Via::Write(..)));
-        self.slice.is_cut && crossings.count() > MAX_CROSSINGS
+    /// The origin or, if functions return it to callers that did not supply it, the last such call.
+    pub fn entry(&self, arrival: usize) -> Site {
+        let (mut entry, mut depth) = (self.end(arrival).1, 0);
+        for (state, via) in self.steps(arrival) {
+            match via {
+                Via::Argument(_) | Via::Callback(_) => depth += 1,
+                // What is kept in an object may be fetched from anywhere.
+                Via::Write(..) => depth = 0,
+                Via::Result(_) if depth == 0 => entry = self.node(state).cursor.site,
+                Via::Result(_) => depth -= 1,
+                _ => {}
+            }
+        }
+        entry
     }
 
     /// Whether the origin is taken apart on its way: into elements, keys or pieces of text.
     pub fn takes_apart(&self, arrival: usize) -> bool {
-        let mut steps = std::iter::successors(self.states[arrival], |(state, _)| self.states[*state]);
-        let reads_a_part = |state: usize| {
-            let node = self.states.get_index(state).map(|((node, _), _)| &self.slice.nodes[*node]);
-            node.and_then(|node| node.cursor.path.first())
-                .is_some_and(|step| step.is_element() || step.is_keys())
+        let reads_a_part = |state| {
+            self.node(state).cursor.path.first().is_some_and(|step| step.is_element() || step.is_keys())
         };
         reads_a_part(arrival)
-            || steps.any(|(state, via)| matches!(via, Via::Operand(_)) || reads_a_part(state))
+            || self.steps(arrival).any(|(state, via)| matches!(via, Via::Operand(_)) || reads_a_part(state))
     }
 
     /// Whether what flows is under a named field of the origin.
     pub fn starts_at_a_field(&self, arrival: usize) -> bool {
-        self.states
-            .get_index(arrival)
-            .is_some_and(|((node, _), _)| self.slice.nodes[*node].cursor.path.has_named_field())
+        self.node(arrival).cursor.path.has_named_field()
     }
 
     /// The stores and calls that write the origin into an object on its way.
     pub fn writes(&self, arrival: usize) -> impl Iterator<Item = Site> {
-        let steps = std::iter::successors(self.states[arrival], |(state, _)| self.states[*state]);
-        steps.filter_map(|(_, via)| if let Via::Write(write, _) = via { Some(*write) } else { None })
+        self.steps(arrival)
+            .filter_map(|(_, via)| if let Via::Write(write, _) = via { Some(*write) } else { None })
+    }
+
+    /// Whether the flow may go on this way.
+    fn believes(&mut self, way: Way, at: &Node) -> bool {
+        if way.doubt.is_too_much() {
+            self.doubted.get_or_insert(at.cursor.site);
+        }
+        !way.doubt.is_too_much()
     }
 }
 
@@ -84,16 +122,23 @@ impl Solver<'_, '_> {
     pub fn walk<'s>(&mut self, slice: &'s Slice, question: Question) -> Walk<'s> {
         let Question { family, wants, heeds_defences, is_one_enough } = question;
         let leads_there = leading_to(slice, wants);
-        let states = (0..slice.roots)
-            .filter(|root| leads_there[*root])
-            .map(|root| ((root, Proof::NONE), None))
-            .collect();
-        let mut walk = Walk { slice, states, arrivals: Vec::new(), defence: None, is_cut: slice.is_cut };
-        for state in 0..slice.nodes.len() * PROOFS_PER_NODE {
-            let Some((&(index, mut proof), _)) = walk.states.get_index(state) else { return walk };
+        let start = Way { from: None, doubt: Doubt::at_sink(Some(family)), guesses: Guesses::empty() };
+        let roots = (0..slice.roots).filter(|root| leads_there[*root]);
+        let states: IndexMap<_, _, _> = roots.map(|root| ((root, Proof::NONE), start)).collect();
+        let mut pending: BinaryHeap<_> = (0..states.len()).map(|root| Reverse((start.doubt, root))).collect();
+        let mut walk =
+            Walk { slice, states, arrivals: Vec::new(), defence: None, doubted: None, is_cut: slice.is_cut };
+        while let Some(Reverse((doubt, state))) = pending.pop() {
+            let (&(index, mut proof), &(mut way)) = walk.states.get_index(state).expect("it is a state");
+            if doubt > way.doubt {
+                continue;
+            } else if walk.states.len() > slice.nodes.len() * PROOFS_PER_NODE {
+                walk.is_cut = true;
+                break;
+            }
             let node = &slice.nodes[index];
             if heeds_defences {
-                let (checked, witness) = self.checks_around(node, family);
+                let Checked { proof: checked, witness, guesses } = self.checks_around(node, family);
                 // What was checked before decoding says nothing of the characters after it.
                 proof = proof.and(if proof.has(Known::DECODED) {
                     checked.only(Known::SAFE | Known::EXACT)
@@ -104,23 +149,36 @@ impl Solver<'_, '_> {
                     walk.defence.get_or_insert(witness.unwrap_or(node.cursor.site));
                     continue;
                 }
+                way = way.past(guesses | slice.signs_of_sanitising(index));
             }
-            if node.leaf.is_some_and(wants) && !walk.is_far_fetched(state) {
+            let arrival = node.leaf.filter(|leaf| wants(*leaf)).map(|leaf| way.past(Guesses::of_leaf(leaf)));
+            if arrival.is_some_and(|way| walk.believes(way, node)) {
                 walk.arrivals.push(state);
                 if is_one_enough {
-                    return walk;
+                    break;
                 }
             }
-            for (to, via) in slice.edges(index).filter(|(to, _)| leads_there[*to]) {
+            for (to, edge @ Edge { via, guesses, .. }) in
+                slice.edges(index).filter(|(to, _)| leads_there[*to])
+            {
                 let proof = if heeds_defences { self.transfer(family, proof, node, via) } else { proof };
                 if proof.suffices(family) {
                     walk.defence.get_or_insert(node.cursor.site);
+                    continue;
+                }
+                let signs = if heeds_defences {
+                    self.signs_of_cleaning(family, proof, node, edge)
                 } else {
-                    walk.states.entry((to, proof)).or_insert(Some((state, via)));
+                    Guesses::empty()
+                };
+                let (from, doubt) = (Some((state, via)), way.doubt.after(*guesses));
+                let onward = Way { from, doubt, guesses: way.guesses | *guesses }.past(signs);
+                let is_best = walk.states.get(&(to, proof)).is_none_or(|known| onward.doubt < known.doubt);
+                if is_best && walk.believes(onward, node) {
+                    pending.push(Reverse((onward.doubt, walk.states.insert_full((to, proof), onward).0)));
                 }
             }
         }
-        walk.is_cut |= walk.states.len() > slice.nodes.len() * PROOFS_PER_NODE;
         walk
     }
 
@@ -137,9 +195,8 @@ impl Solver<'_, '_> {
 
     /// The hops after the origin and before the sink.
     pub fn hops(&mut self, walk: &Walk, arrival: usize) -> Vec<Hop> {
-        let steps = std::iter::successors(walk.states[arrival], |(state, _)| walk.states[*state]);
         let hop = |(state, via): (usize, &Via)| {
-            let user = walk.slice.nodes[walk.states.get_index(state)?.0.0].cursor.site;
+            let user = walk.node(state).cursor.site;
             let (site, note) = match via {
                 Via::After(_) | Via::Placeholder { .. } => (user, "put into a string".into()),
                 Via::Argument(call) | Via::Callback(call) => {
@@ -153,7 +210,7 @@ impl Solver<'_, '_> {
             };
             Some(self.hop(site, note))
         };
-        steps
+        walk.steps(arrival)
             .filter_map(hop)
             .dedup_by(|one, other| (one.place.line, &one.note) == (other.place.line, &other.note))
             .collect()

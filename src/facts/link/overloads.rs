@@ -15,22 +15,20 @@ impl<'p> Linker<'p> {
         }
     }
 
-    /// Drops each method that fits the call of `callee` less well than another of its class does.
+    /// Drops each method that fits the call of `callee` less well than another does.
     pub(super) fn choose_overloads(&mut self, callee: Site, found: &mut Targets) {
         let may_be_overloaded =
             found.iter().filter_map(|it| it.site()).count() > 1 && self.is_statically_typed();
         let Some(call) = may_be_overloaded.then(|| self.call_of(callee)).flatten() else { return };
         let mut methods = found.iter().filter_map(|it| self.function_at(it.site()?)).collect_vec();
         methods.retain(|method| self.signature(*method).explicit_params().count() == call.args.len());
-        let classes =
-            methods.into_iter().into_group_map_by(|method| (method.file, self.signature(*method).owner));
-        for (_, rivals) in classes.into_iter().filter(|(_, rivals)| rivals.len() > 1).sorted() {
-            let fits = rivals.iter().map(|rival| self.exact_arguments(callee, call, *rival)).collect_vec();
-            for (loser, _) in rivals.iter().zip(&fits).filter(|(_, fit)| fits.iter().any(|other| other > fit))
-            {
-                let loser = Target::Def(self.definition_of(*loser));
-                found.retain(|target| *target != loser);
-            }
+        if methods.len() < 2 {
+            return;
+        }
+        let fits = methods.iter().map(|method| self.exact_arguments(callee, call, *method)).collect_vec();
+        for (loser, _) in methods.iter().zip(&fits).filter(|(_, fit)| fits.iter().any(|other| other > fit)) {
+            let loser = Target::Def(self.definition_of(*loser));
+            found.retain(|target| *target != loser);
         }
     }
 

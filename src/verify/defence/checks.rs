@@ -1,5 +1,6 @@
 //! What the checks on every path to a point prove of one value.
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -14,6 +15,7 @@ use crate::rules::Meaning;
 use crate::rules::format::Outcome;
 use crate::verify::Solver;
 use crate::verify::constants::{Context, Liveness};
+use crate::verify::doubt::Guesses;
 
 /// Through how many calls a validator is read.
 const DEPTH: u8 = 3;
@@ -21,8 +23,15 @@ const DEPTH: u8 = 3;
 /// How many values derived from the subject are considered.
 const MAX_DERIVED: usize = 250;
 
-/// What is known of a value, and the check that says so.
-pub type Checked = (Proof, Option<Site>);
+/// What the checks around a value say of it.
+#[derive(Clone, Copy)]
+pub struct Checked {
+    pub proof: Proof,
+    /// The check that proves it.
+    pub witness: Option<Site>,
+    /// What a flow that gets past them must assume.
+    pub guesses: Guesses,
+}
 
 pub(super) struct Checker<'s, 'a, 'p> {
     pub solver: &'s mut Solver<'a, 'p>,
@@ -57,8 +66,10 @@ impl Solver<'_, '_> {
     ) -> Checked {
         let mut checker = Checker::new(self, family, context, value, path, DEPTH);
         let points = points.into_iter().filter(|point| *point != Point::ANYWHERE);
-        let proof = points.fold(Proof::NONE, |proof, point| proof.and(checker.at(point)));
-        (proof, checker.witness.map(|witness| context.function.at(witness)))
+        let proof = points.clone().fold(Proof::NONE, |proof, point| proof.and(checker.at(point)));
+        let unproved = points.dedup().filter(|_| !proof.suffices(family));
+        let guesses = unproved.map(|point| checker.signs_before(point)).collect();
+        Checked { proof, witness: checker.witness.map(|witness| context.function.at(witness)), guesses }
     }
 
     /// What is known of an element for which the callback `test` is true.
@@ -279,7 +290,7 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
     }
 
     /// Whether every path to the end of the block meets a call that never returns.
-    fn is_stopped(&mut self, block: BlockId) -> bool {
+    pub(super) fn is_stopped(&mut self, block: BlockId) -> bool {
         if let Some(known) = self.stopped.get(&block) {
             return *known;
         }

@@ -7,6 +7,7 @@ mod entities;
 mod lift;
 mod patterns;
 mod proof;
+mod signs;
 mod transfer;
 
 pub use self::checks::Checked;

@@ -3,11 +3,12 @@
 use super::stack::Stack;
 use super::{Cursor, Leaf, Slicer, Via};
 use crate::facts::ir::{ArgKind, Call, Op, Value};
-use crate::facts::link::{Effort, FunctionRef, Passing, Site, Target, Targets};
+use crate::facts::link::{Effort, FunctionRef, Passing, Site, Target, Targets, UNKNOWN};
 use crate::facts::path::{Path, Step};
 use crate::finding::Family;
 use crate::rules::{Applied, Fact, Meaning, Says};
 use crate::verify::constants::Context;
+use crate::verify::doubt::Guesses;
 use crate::verify::knowledge::{Invocation, means};
 
 /// A call that may run more functions than this is treated as a call of an unknown one.
@@ -37,7 +38,11 @@ impl<'p> Slicer<'_, '_, 'p> {
             };
         }
         if enters && callees.classes.is_empty() {
-            callees.functions.iter().for_each(|callee| self.results(cursor, *callee, cursor.path, false));
+            for callee in &callees.functions {
+                self.guessing(Guesses::of_dispatch(callees), |slicer| {
+                    slicer.results(cursor, *callee, cursor.path, false)
+                });
+            }
             let is_guess = callees.apis.iter().all(|api| api.starts_with('?'));
             // What is assumed of any getter says less than this one's own body.
             let is_assumed = |fact: &&Fact| matches!(fact.says, Says::Meaning(Meaning::Lookup));
@@ -53,9 +58,9 @@ impl<'p> Slicer<'_, '_, 'p> {
             // Taking in the whole receiver of a method that is not entered would take in half the program.
             _ if !callees.functions.is_empty() && callees.classes.is_empty() => {
                 self.end(Leaf::Open);
-                self.all_of(cursor, call.values());
+                self.guessing(Guesses::UNREAD, |slicer| slicer.all_of(cursor, call.values()));
             }
-            _ => self.unknown_call(cursor, call),
+            _ => self.unknown_call(cursor, &invocation),
         }
     }
 
@@ -134,26 +139,62 @@ impl<'p> Slicer<'_, '_, 'p> {
     /// A class with no constructor to read takes its fields from the arguments.
     fn record_fields(&mut self, cursor: Cursor, call: &Call) {
         for arg in &call.args {
-            let path = match arg.kind {
-                ArgKind::Named(name) => cursor.path.within(Step::field(name)),
-                ArgKind::SpreadNamed => Some(cursor.path),
-                _ => Some(cursor.path.rest()),
+            let (path, guesses) = match arg.kind {
+                ArgKind::Named(name) => (cursor.path.within(Step::field(name)), Guesses::empty()),
+                ArgKind::SpreadNamed => (Some(cursor.path), Guesses::empty()),
+                _ => (Some(cursor.path.rest()), Guesses::FIELD),
             };
-            path.into_iter().for_each(|path| self.follow(cursor, arg.value, path, Via::Copy));
+            if let Some(path) = path {
+                self.guessing(guesses, |slicer| slicer.follow(cursor, arg.value, path, Via::Copy));
+            }
         }
     }
 
-    fn unknown_call(&mut self, cursor: Cursor, call: &Call) {
-        for value in call.values() {
-            if self.solver.linker.function_at(cursor.site.with(value)).is_some() {
-                self.callback_results(cursor, Some(value), Path::WHOLE);
+    fn unknown_call(&mut self, cursor: Cursor, invocation: &Invocation) {
+        let Cursor { site, path, .. } = cursor;
+        let is_a_response =
+            self.family == Some(Family::Xss) && (path.seeks_text() || path.rest().seeks_text());
+        let guesses = self.passing_on(site, invocation, path) | Guesses::TEXT.when(is_a_response);
+        for arg in &invocation.call.args {
+            if self.solver.linker.function_at(site.with(arg.value)).is_some() {
+                self.callback_results(cursor, Some(arg.value), Path::WHOLE);
             } else {
-                self.follow(cursor, value, Path::WHOLE, Via::Copy);
+                let is_an_option = guesses.contains(Guesses::METHOD) && matches!(arg.kind, ArgKind::Named(_));
+                self.guessing(guesses | Guesses::PART.when(is_an_option), |slicer| {
+                    slicer.all_of(cursor, [arg.value])
+                });
             }
         }
-        match call.receiver {
-            Some(receiver) => self.follow(cursor, receiver, Path::WHOLE, Via::Copy),
+        match invocation.call.receiver {
+            Some(receiver) => self.guessing(Guesses::OPERAND, |slicer| slicer.all_of(cursor, [receiver])),
             None => self.end(Leaf::Open),
+        }
+    }
+
+    /// For taking an argument of a call that nothing describes to end up in the `sought` part of its result.
+    pub(super) fn passing_on(&mut self, site: Site, invocation: &Invocation, sought: Path) -> Guesses {
+        if !invocation.callees.classes.is_empty() {
+            return Guesses::OPERAND | Guesses::PART;
+        }
+        let is_a_method = invocation.call.receiver.is_some_and(|it| !self.is_a_library(site.with(it)));
+        let is_typed = self.solver.linker.is_statically_typed()
+            && !invocation.callees.apis.iter().all(|api| api.starts_with(UNKNOWN));
+        let of_a_method = Guesses::METHOD.when(!is_typed) | Guesses::FIELD.when(sought.has_named_field());
+        Guesses::OPERAND | of_a_method.when(is_a_method)
+    }
+
+    /// Whether the site names a library's module or class, whose functions have nothing but their arguments.
+    fn is_a_library(&mut self, site: Site) -> bool {
+        let linker = &mut self.solver.linker;
+        match linker.op(site) {
+            Op::Attr(owner, _) => self.is_a_library(site.with(*owner)),
+            Op::Import(_) | Op::Global(_) | Op::Captured(_) => {
+                let mut definitions = linker.binding(site).into_iter().filter_map(Target::site);
+                let is_made =
+                    definitions.any(|it| matches!(linker.op(it), Op::Call(_) | Op::Param(_) | Op::Phi(_)));
+                !is_made && linker.resolve(site, Effort::LOCAL).iter().all(|it| it.api().is_some())
+            }
+            _ => false,
         }
     }
 
@@ -163,10 +204,14 @@ impl<'p> Slicer<'_, '_, 'p> {
         let element = path.rest().below(Step::ANY);
         match applied.meaning {
             meaning if meaning.gives_no_text() => self.end(Leaf::Typed),
+            Filter | Keys | Values | Entries | Split if path.seeks_text() => self.end(Leaf::Typed),
             Opaque | Shared | Exit => self.end(Leaf::Open),
             Lookup | Setting => {
                 self.end(Leaf::Open);
-                self.operand_at(cursor, applied, usize::from(applied.meaning == Setting), Path::WHOLE);
+                let place = usize::from(applied.meaning == Setting);
+                self.guessing(Guesses::OPERAND, |slicer| {
+                    slicer.operand_at(cursor, applied, place, Path::WHOLE)
+                });
             }
             Same | Require => self.operand_at(cursor, applied, 0, path),
             Fresh => {
@@ -225,7 +270,10 @@ impl<'p> Slicer<'_, '_, 'p> {
                 let at = self.solver.linker.after(cursor.site);
                 let target =
                     applied.value(0).map(|target| Cursor { site: cursor.site.with(target), at, ..cursor });
-                target.into_iter().for_each(|target| self.link(target, Via::Copy));
+                let guesses = Guesses::TEXT.when(applied.meaning == Fill);
+                self.guessing(guesses, |slicer| {
+                    target.into_iter().for_each(|target| slicer.link(target, Via::Copy))
+                });
             }
             Keys => self.operand_at(cursor, applied, 0, Path::WHOLE.below(Step::keys())),
             Values => self.operand_at(cursor, applied, 0, element),

@@ -1,15 +1,17 @@
-//! The part of the graph that lies behind one sink, gathered breadth first.
+//! The part of the graph that lies behind one sink, gathered from the least doubtful flows outward.
 //!
 //! A node is taken once, so cycles reach a fixpoint. The limit counts what the nodes cost to work out, so the
 //! slice is the same however many of them were known already.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::stack::Stack;
-use super::{Cursor, Node, Via};
+use super::{Cursor, Edge, Leaf, Node, Via};
 use crate::facts::file::{Param, ParamKind};
 use crate::facts::link::Site;
 use crate::facts::path::Path;
@@ -17,9 +19,7 @@ use crate::finding::Family;
 use crate::rules::slot::Operand;
 use crate::verify::Solver;
 use crate::verify::anchor::Candidate;
-
-/// A flow that needs more guesses than this about which object a field was written on is nearly always false.
-const MAX_GUESSES: u8 = 2;
+use crate::verify::doubt::{Doubt, Guesses};
 
 /// How large a slice may grow.
 #[derive(Clone, Copy)]
@@ -38,19 +38,45 @@ pub struct Slice {
     pub roots: usize,
     /// A limit left part of it unexplored.
     pub is_cut: bool,
+    /// That limit was the number of steps.
+    pub ran_out: bool,
     /// Where each edge of each node leads, in order.
-    targets: Vec<Option<u32>>,
+    targets: Vec<Option<usize>>,
     /// Where each node's edges start among them.
     starts: Vec<usize>,
 }
 
 impl Slice {
     /// The nodes that a node is made of.
-    pub fn edges(&self, node: usize) -> impl Iterator<Item = (usize, &Via)> {
+    pub fn edges(&self, node: usize) -> impl Iterator<Item = (usize, &Edge)> {
         let edges = self.nodes[node].edges.iter().zip(&self.targets[self.starts[node]..]);
-        edges.filter_map(|(edge, to)| {
-            Some((to.map(|to| to as usize).filter(|to| *to < self.nodes.len())?, &edge.via))
-        })
+        edges.filter_map(|(edge, to)| Some(((*to)?, edge)))
+    }
+
+    /// What a flow must assume where the node is one of several values, of which some are sanitised.
+    pub fn signs_of_sanitising(&self, node: usize) -> Guesses {
+        let is_mixed = self.edges(node).nth(1).is_some() && self.may_be_sanitised(node, 4);
+        let is_result = |edge: &Edge| matches!(edge.via, Via::Result(_));
+        let is_returned = || {
+            self.nodes
+                .iter()
+                .flat_map(|it| &it.edges)
+                .any(|it| is_result(it) && it.to == self.nodes[node].cursor)
+        };
+        let is_helper = is_mixed && (self.nodes[node].edges.iter().all(is_result) || is_returned());
+        (Guesses::BYPASS | Guesses::ESCAPER.when(is_helper)).when(is_mixed)
+    }
+
+    fn may_be_sanitised(&self, node: usize, depth: u8) -> bool {
+        let is_same_value = |edge: &Edge| {
+            matches!(edge.via, Via::Copy | Via::Result(_) | Via::Operand(0))
+                && !edge.guesses.contains(Guesses::PART)
+        };
+        self.nodes[node].leaf == Some(Leaf::Sanitised)
+            || depth > 0
+                && self
+                    .edges(node)
+                    .any(|(to, edge)| is_same_value(edge) && self.may_be_sanitised(to, depth - 1))
     }
 }
 
@@ -102,14 +128,24 @@ impl Solver<'_, '_> {
     ) -> Slice {
         let mut slice = Slice {
             nodes: Vec::new(),
-            roots: cursors.len(),
+            roots: 0,
             is_cut: false,
+            ran_out: false,
             targets: Vec::new(),
             starts: Vec::new(),
         };
-        let mut guesses = vec![0; cursors.len()];
-        while let Some(&cursor) = cursors.get_index(slice.nodes.len()).filter(|_| steps > 0) {
-            let node = self.node(cursor, family);
+        let roots = cursors.len();
+        let mut pending: BinaryHeap<_> =
+            (0..roots).map(|root| Reverse((Doubt::at_sink(family), root))).collect();
+        let mut taken_as = vec![None; roots];
+        while let Some(Reverse((doubt, next))) = pending.pop() {
+            if taken_as[next].is_some() {
+                continue;
+            } else if steps == 0 || doubt.is_too_much() {
+                (slice.is_cut, slice.ran_out) = (true, !doubt.is_too_much());
+                break;
+            }
+            let (cursor, node) = (cursors[next], self.node(cursors[next], family));
             steps = steps.saturating_sub(node.steps);
             let is_forwarded = forwarded.is_some_and(|param| self.goes_with(param, cursor.site));
             let is_judged_apart = |via: &Via| {
@@ -117,17 +153,17 @@ impl Solver<'_, '_> {
             };
             slice.starts.push(slice.targets.len());
             for edge in &node.edges {
-                let after = guesses[slice.nodes.len()] + u8::from(edge.is_guess);
-                slice.is_cut |= after > MAX_GUESSES;
-                let is_taken = after <= MAX_GUESSES && !is_judged_apart(&edge.via);
-                slice.targets.push(is_taken.then(|| cursors.insert_full(edge.to).0 as u32));
-                guesses.resize(cursors.len(), after);
+                let to = (!is_judged_apart(&edge.via)).then(|| cursors.insert_full(edge.to).0);
+                pending.extend(to.map(|to| Reverse((doubt.after(edge.guesses), to))));
+                slice.targets.push(to);
             }
+            taken_as.resize(cursors.len(), None);
+            taken_as[next] = Some(slice.nodes.len());
+            slice.roots += usize::from(next < roots);
             slice.is_cut |= node.is_cut;
             slice.nodes.push(node);
         }
-        slice.is_cut |= slice.nodes.len() < cursors.len();
-        slice.roots = slice.roots.min(slice.nodes.len());
+        slice.targets.iter_mut().for_each(|to| *to = to.and_then(|cursor| taken_as[cursor]));
         slice
     }
 }

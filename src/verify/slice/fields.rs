@@ -8,6 +8,7 @@ use crate::facts::ir::{Const, FileId, Op, Point};
 use crate::facts::link::{Effort, FunctionRef, Site, Target};
 use crate::facts::path::Path;
 use crate::rules::Meaning;
+use crate::verify::doubt::Guesses;
 use crate::verify::knowledge::means;
 
 impl Slicer<'_, '_, '_> {
@@ -112,16 +113,14 @@ impl Slicer<'_, '_, '_> {
         }
         objects.sort_unstable();
         objects.dedup();
-        let certain = self.edges.len();
         for object in objects {
             if self.spend() && self.solver.linker.resolve(object, Effort::LOCAL).iter().any(&is_owner) {
                 let sought = Sought { object, path, stack: Stack::EMPTY, is_certain: false, calls_left: 0 };
                 let (mut writes, _) = self.writes_before(sought, &[Point::ANYWHERE]);
                 writes.retain(|write| !self.updates_settings(object, path, write.by));
-                self.link_writes(writes, None, None);
+                self.guessing(Guesses::OWNER, |slicer| slicer.link_writes(writes, None, None));
             }
         }
-        self.edges[certain..].iter_mut().for_each(|edge| edge.is_guess = true);
     }
 
     /// Whether a module's table is written in bulk or by a computed key, where one entry is sought by name.

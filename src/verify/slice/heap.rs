@@ -15,6 +15,7 @@ use crate::facts::shape::visible;
 use crate::rules::format::SourceKind;
 use crate::rules::{Applied, Meaning, Topics};
 use crate::verify::constants::Context;
+use crate::verify::doubt::Guesses;
 
 /// Through how many calls an object is followed to find who writes it.
 pub(super) const CALL_DEPTH: u8 = 2;
@@ -49,7 +50,7 @@ enum Edit {
 }
 
 enum Inflow {
-    Value(Cursor, Site),
+    Value(Cursor, Site, Guesses),
     Source(SourceKind, Site),
 }
 
@@ -115,17 +116,15 @@ impl Slicer<'_, '_, '_> {
             for inflow in write.inflows {
                 match inflow {
                     Inflow::Source(kind, site) => self.end(Leaf::Source(kind, site)),
-                    Inflow::Value(cursor, by) => {
+                    Inflow::Value(cursor, by, guesses) => {
                         let is_here = by == write.by && object.is_some();
                         let before = if is_here && write.edit.is_some() {
                             earlier.as_slice().into()
                         } else {
                             Box::default()
                         };
-                        self.link(
-                            Cursor { exit: exit.filter(|_| is_here).unwrap_or(cursor.exit), ..cursor },
-                            Via::Write(by, before),
-                        );
+                        let to = Cursor { exit: exit.filter(|_| is_here).unwrap_or(cursor.exit), ..cursor };
+                        self.guessing(guesses, |slicer| slicer.link(to, Via::Write(by, before)));
                     }
                 }
             }
@@ -267,8 +266,8 @@ impl Slicer<'_, '_, '_> {
         }
     }
 
-    fn inflow(&mut self, sought: Sought, by: Site, value: Value, path: Path) -> Inflow {
-        Inflow::Value(self.solver.used_by(by, value, path, sought.stack), by)
+    fn inflow(&mut self, sought: Sought, by: Site, value: Value, path: Path, guesses: Guesses) -> Inflow {
+        Inflow::Value(self.solver.used_by(by, value, path, sought.stack), by, guesses)
     }
 
     fn store(
@@ -286,7 +285,9 @@ impl Slicer<'_, '_, '_> {
             .map(|rest| (value, rest))
             .into_iter()
             .chain(key.filter(|_| wants_keys).map(|key| (key, Path::WHOLE)));
-        let inflows: SmallVec<_> = parts.map(|(value, path)| self.inflow(sought, by, value, path)).collect();
+        let guesses = Guesses::of_entry(sought.path, step);
+        let inflows: SmallVec<_> =
+            parts.map(|(value, path)| self.inflow(sought, by, value, path, guesses)).collect();
         let replaces = sought.is_certain && step != Step::ANY && sought.path.first() == Some(step);
         (!inflows.is_empty()).then_some(Write { by, inflows, replaces, edit: None })
     }
@@ -326,7 +327,10 @@ impl Slicer<'_, '_, '_> {
             {
                 let others =
                     call.receiver.into_iter().chain(call.values()).filter(|value| !is_object(*value));
-                write.inflows.extend(others.map(|other| self.inflow(sought, site, other, Path::WHOLE)));
+                let guesses = self.passing_on(site, &invocation, sought.path);
+                write
+                    .inflows
+                    .extend(others.map(|other| self.inflow(sought, site, other, Path::WHOLE, guesses)));
             }
             _ => {}
         }
@@ -421,7 +425,13 @@ impl Slicer<'_, '_, '_> {
             _ => return,
         };
         for value in applied.values_from(1).filter(|_| inflow_path.is_some()) {
-            write.inflows.push(self.inflow(sought, site, value, inflow_path.unwrap_or_default()));
+            write.inflows.push(self.inflow(
+                sought,
+                site,
+                value,
+                inflow_path.unwrap_or_default(),
+                Guesses::empty(),
+            ));
         }
         // A builder returns itself.
         self.find_writes(Sought { object: site, ..sought }, found);

@@ -19,6 +19,7 @@ use smallvec::SmallVec;
 use self::stack::{Stack, Stacks};
 use super::constants::Context;
 use super::defence::Checked;
+use super::doubt::Guesses;
 use super::{Shared, Solver};
 use crate::facts::Recorded;
 use crate::facts::ir::{Point, Value};
@@ -75,8 +76,7 @@ pub enum Leaf {
 pub struct Edge {
     to: Cursor,
     pub via: Via,
-    /// It leads to a write of the same field on some object, which may not be this one.
-    is_guess: bool,
+    pub guesses: Guesses,
 }
 
 #[derive(Clone, Debug)]
@@ -189,7 +189,14 @@ impl Slicer<'_, '_, '_> {
         if self.seeks_structure && !to.path.seeks_structure() {
             return self.end(Leaf::Typed);
         }
-        self.edges.push(Edge { to, via, is_guess: false });
+        self.edges.push(Edge { to, via, guesses: Guesses::empty() });
+    }
+
+    /// Marks the edges that `follow` adds.
+    fn guessing(&mut self, guesses: Guesses, follow: impl FnOnce(&mut Self)) {
+        let earlier = self.edges.len();
+        follow(self);
+        self.edges[earlier..].iter_mut().for_each(|edge| edge.guesses |= guesses);
     }
 
     fn follow(&mut self, from: Cursor, value: Value, path: Path, via: Via) {

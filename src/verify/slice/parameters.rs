@@ -6,12 +6,13 @@ use ustr::{Ustr, ustr};
 use super::stack::Stack;
 use super::{Cursor, Leaf, Slicer, Via};
 use crate::facts::file::{ParamKind, Role};
-use crate::facts::ir::Op;
+use crate::facts::ir::{ArgKind, Op};
 use crate::facts::link::{Effort, FunctionRef, Passing, Site};
 use crate::facts::path::{Path, Step};
 use crate::rules::Meaning;
 use crate::rules::format::SourceKind;
 use crate::verify::constants::Context;
+use crate::verify::doubt::Guesses;
 
 impl Slicer<'_, '_, '_> {
     pub(super) fn parameter(&mut self, cursor: Cursor, index: usize) {
@@ -67,9 +68,9 @@ impl Slicer<'_, '_, '_> {
         // An earlier handler may have put something on a request.
         self.shared_writes(cursor);
         let cursor = Cursor { stack: self.under_its_helper(definition, cursor.stack), ..cursor };
-        for call in callers {
-            self.if_it_runs(cursor, index, call);
-        }
+        self.guessing(Guesses::CALLER.when(callers.len() > 1), |slicer| {
+            callers.iter().for_each(|call| slicer.if_it_runs(cursor, index, *call));
+        });
         for call in &uses.handed {
             self.callback_input(*call, position, cursor.path, cursor.stack);
         }
@@ -95,7 +96,13 @@ impl Slicer<'_, '_, '_> {
             && self.solver.liveness(call.function.into()).runs(home)
             && self.solver.liveness(under_call).reaches(cursor.exit)
         {
-            self.argument(cursor, index, call, cursor.stack);
+            let linker = &mut self.solver.linker;
+            let is_relayed = linker.call(call).is_some_and(|it| {
+                let is_spread = it.args.iter().any(|arg| arg.kind == ArgKind::Spread);
+                is_spread && matches!(linker.op(call.with(it.callee)), Op::Param(_) | Op::Captured(_))
+            });
+            let guesses = Guesses::of_dispatch(&linker.callees(call)) | Guesses::SPREAD.when(is_relayed);
+            self.guessing(guesses, |slicer| slicer.argument(cursor, index, call, cursor.stack));
         }
     }
 
@@ -142,7 +149,7 @@ impl Slicer<'_, '_, '_> {
             let has_receiver = self.solver.linker.call(call).is_some_and(|call| call.receiver.is_some());
             // Most callers would only lead to the class's own writes again, by a long way round.
             if has_receiver && (!is_written_by_class || self.may_fill_its_receiver(call, cursor.path)) {
-                self.if_it_runs(cursor, index, call);
+                self.guessing(Guesses::CALLER, |slicer| slicer.if_it_runs(cursor, index, call));
             }
         }
     }
@@ -194,9 +201,14 @@ impl Slicer<'_, '_, '_> {
                     .collect()
             }
         };
-        for (value, path) in inputs {
-            let input = self.solver.used_by(call, value, path, stack);
-            self.link(input, Via::Callback(call));
+        for (value, part) in inputs {
+            let input = self.solver.used_by(call, value, part, stack);
+            let guesses = match applied {
+                Some(_) => Guesses::empty(),
+                None if invocation.call.receiver == Some(value) => Guesses::OPERAND,
+                None => self.passing_on(call, &invocation, path),
+            };
+            self.guessing(guesses, |slicer| slicer.link(input, Via::Callback(call)));
         }
     }
 }

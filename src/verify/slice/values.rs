@@ -7,6 +7,7 @@ use crate::facts::ir::{Const, Entry, Op, Operator, Point, Value, VariableId};
 use crate::facts::link::{Effort, Site, Target};
 use crate::facts::path::{Path, Step};
 use crate::facts::shape::visible;
+use crate::verify::doubt::Guesses;
 
 impl<'p> Slicer<'_, '_, 'p> {
     pub(super) fn expand(&mut self, cursor: Cursor) {
@@ -69,10 +70,9 @@ impl<'p> Slicer<'_, '_, 'p> {
     }
 
     fn holds_no_text(&mut self, Cursor { site, path, .. }: Cursor) -> bool {
-        let wants_a_string = path.field().is_some_and(|step| step == "<text>");
         self.solver.is_typed(site)
             || self.solver.is_typed_field(site)
-            || wants_a_string && self.solver.is_record(site)
+            || path.seeks_text() && self.solver.is_record(site)
     }
 
     /// An object of one of the project's classes gives up what it holds through its fields and methods, which are
@@ -120,7 +120,11 @@ impl<'p> Slicer<'_, '_, 'p> {
         for entry in entries {
             let step = match *entry {
                 Entry::Spread(other) => {
-                    parts.push((other, if position == Some(0) { path } else { path.reordered() }));
+                    parts.push((
+                        other,
+                        if position == Some(0) { path } else { path.reordered() },
+                        Step::position(0),
+                    ));
                     position = None;
                     continue;
                 }
@@ -128,8 +132,15 @@ impl<'p> Slicer<'_, '_, 'p> {
                 Entry::Item(_) => Some(position.map_or(Step::ANY, Step::position)),
                 Entry::Field(name, _) => Some(Step::field(name)),
                 Entry::Computed(key, _) => {
-                    parts.extend(path.first().is_none_or(Step::is_keys).then_some((key, Path::WHOLE)));
+                    parts.extend(path.first().is_none_or(Step::is_keys).then_some((
+                        key,
+                        Path::WHOLE,
+                        Step::ANY,
+                    )));
+                    // A key that has to be computed is a name, and no position.
+                    let wants_an_item = path.first().and_then(Step::as_position).is_some();
                     Some(self.solver.step(self.context(cursor), key))
+                        .filter(|step| *step != Step::ANY || !wants_an_item)
                 }
             };
             // A later field replaces what a spread brought.
@@ -141,12 +152,15 @@ impl<'p> Slicer<'_, '_, 'p> {
                 matches!(self.op_beside(cursor, entry.value()), Op::Const(_)) && self.family.is_some();
             parts.extend(
                 step.filter(|_| !is_constant)
-                    .and_then(|step| path.within(step))
-                    .map(|rest| (entry.value(), rest)),
+                    .and_then(|step| Some((entry.value(), path.within(step)?, step))),
             );
             position = position.map(|position| position + usize::from(matches!(entry, Entry::Item(_))));
         }
-        parts.into_iter().for_each(|(value, path)| self.follow(cursor, value, path, Via::Copy));
+        for (value, rest, step) in parts {
+            self.guessing(Guesses::of_entry(path, step), |slicer| {
+                slicer.follow(cursor, value, rest, Via::Copy)
+            });
+        }
     }
 
     fn concatenation(&mut self, cursor: Cursor, parts: &[Value]) {

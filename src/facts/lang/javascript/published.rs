@@ -21,7 +21,8 @@ pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
         return false;
     }
     let (entries, definition) = (entries(linker, package), linker.definition_of(at));
-    let is_library = (linker.field(package, &["main"]).is_string() || !entries.is_empty())
+    let is_library = (linker.field(package, &["main"]).as_str().is_some_and(|main| !main.trim().is_empty())
+        || !entries.is_empty())
         && !is_program(linker, package)
         && !is_tooling(linker.path(at.file));
     if at.function == FunctionId::TOP_LEVEL {
