@@ -76,6 +76,15 @@ fn only_the_folder_that_is_reported_on_is_paid_for() {
 }
 
 #[test]
+fn a_deep_scan_since_a_revision_pays_once_for_what_both_have() {
+    let project = agreeable(2, USUAL);
+    project.commit("src");
+    project.write("src/more.py", DOUBT.replace("archive", "bundle"));
+    project.run("scan src --mode deep --config loop.yaml --since HEAD").exits(1).says("1 new finding");
+    assert_eq!(project.server.calls(), 3);
+}
+
+#[test]
 fn doctor_asks_for_the_list_of_models_and_pays_nothing() {
     let server = Server::start(|_| Response::Raw(200, "", json!({"data": [{"id": "small"}]}).to_string()));
     let project = Project::of_doubts(1, USUAL, server);
@@ -113,7 +122,8 @@ fn mistakes_in_a_graph_are_named() {
 fn the_example_graphs_run() {
     let project = agreeable(0, USUAL);
     let repository = env!("CARGO_MANIFEST_DIR");
-    project.sh(&format!("mkdir benchmarks; cp -r {repository}/benchmarks/examples benchmarks; mkdir graphs; cp {repository}/graphs/*.yaml graphs"));
+    project.sh(&format!("mkdir benchmarks; cp -r {repository}/benchmarks/examples benchmarks"));
+    project.sh(&format!("mkdir graphs; cp {repository}/graphs/*.yaml graphs"));
     let sets = format!("--set base_url={} --set key_env=JUDGE_KEY", project.server.url);
     project.run(&format!("build graphs/hybrid.yaml {sets}")).exits(0);
     let passes = |project: &Project| project.server.take().iter().map(|it| it.pass()).collect::<String>();

@@ -22,8 +22,8 @@ fn a_real_server_completes_a_case_and_counts_the_tokens_that_we_do() {
         let files = [("src/views.py", FLOW), ("src/helpers.py", HELPERS), ("src/jobs.py", DOUBT)];
         let workspace = Workspace::with(&files);
         let judge = json!({
-            "provider": provider, "base_url": url, "name": "small", "key_env": "JUDGE_KEY", "max_tokens": 80, "steps": 1,
-            "timeout": "10m"
+            "provider": provider, "base_url": url, "name": "small", "key_env": "JUDGE_KEY",
+            "max_tokens": 80, "steps": 1, "timeout": "10m"
         });
         let graph = json!({
             "version": 1, "include": ["builtin:loop"], "cases": [{"id": "app", "repo": "src"}],

@@ -93,7 +93,8 @@ impl Project {
         let prices = "prices: {input: 1, cached: 0.5, output: 10}";
         let graph = format!(
             "version: 1\ninclude: ['builtin:loop']\ncases: [{{id: app, repo: src}}]\nbudget: {budget}\n\
-             models: {{judge: {{provider: {provider}, base_url: '{url}', name: small, key_env: JUDGE_KEY, {prices}, {model}}}}}\n\
+             models: {{judge: {{provider: {provider}, base_url: '{url}', name: small, \
+             key_env: JUDGE_KEY, {prices}, {model}}}}}\n\
              targets: {{{targets}}}\n"
         );
         self.write("loop.yaml", graph);

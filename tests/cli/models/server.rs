@@ -105,7 +105,8 @@ impl Request {
             "/v1/chat/completions" => json!({
                 "choices": [{"message": {"content": text}, "finish_reason": if is_cut { "length" } else { "stop" }}],
                 "usage": {
-                    "prompt_tokens": input, "prompt_tokens_details": {"cached_tokens": cached}, "completion_tokens": output
+                    "prompt_tokens": input, "completion_tokens": output,
+                    "prompt_tokens_details": {"cached_tokens": cached},
                 },
             }),
             "/v1/messages" => json!({
