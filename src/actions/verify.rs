@@ -79,6 +79,10 @@ pub(super) fn solve<'a>(
     pass: Pass,
     alerts: impl Iterator<Item = &'a Alert>,
 ) -> Result<Answers> {
+    let mut alerts = alerts.peekable();
+    if alerts.peek().is_none() {
+        return Ok(Answers::new());
+    }
     let (analysers, shelf) = (Analysers::of(step, revision)?, Shelf { step, revision });
     let language_of = |path| analysers.holding(path).map(|analyser| analyser.program.language);
     let mut answers = Answers::new();

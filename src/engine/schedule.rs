@@ -47,7 +47,14 @@ impl Queue {
 
 impl<'a> Schedule<'a> {
     /// `pending` has each node after its needs, and `millis` says how long one is likely to take.
-    pub fn new(graph: &'a Graph, pending: &[NodeId], jobs: usize, millis: impl Fn(NodeId) -> u64) -> Self {
+    /// A case holds its program in memory until its last node is done, so those go before what is yet to start.
+    pub fn new(
+        graph: &'a Graph,
+        pending: &[NodeId],
+        jobs: usize,
+        millis: impl Fn(NodeId) -> u64,
+        has_case: impl Fn(NodeId) -> bool,
+    ) -> Self {
         let mut chains = vec![0; graph.nodes.len()];
         pending.iter().for_each(|&node| chains[node as usize] = millis(node).max(1));
         let mut queue = Queue { unmet: vec![0; graph.nodes.len()], free: jobs, ..Queue::default() };
@@ -62,6 +69,7 @@ impl<'a> Schedule<'a> {
                 .ready
                 .extend((queue.unmet[node as usize] == 0).then_some((chains[node as usize], Reverse(node))));
         }
+        pending.iter().filter(|node| has_case(**node)).for_each(|&node| chains[node as usize] |= 1 << 63);
         dependents.sort_unstable();
         // The last pool is the terminal.
         queue.pools = graph.pools.iter().chain(&[1]).map(|&depth| (depth, BinaryHeap::new())).collect();

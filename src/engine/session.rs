@@ -65,7 +65,8 @@ pub fn work(
     let millis = |node| {
         Some(book.record(node).header.millis.into()).filter(|&millis| millis > 0).unwrap_or(USUAL_MILLIS)
     };
-    let schedule = Schedule::new(graph, pending, request.jobs, millis);
+    let has_case = |node| details.uses.get(&node).is_some_and(|used| used.case.is_some());
+    let schedule = Schedule::new(graph, pending, request.jobs, millis, has_case);
     let cache = (!request.dry_run).then(|| Cache::new(request.cache_dir, request.cache_limit));
     let team = request.team.zip(cache.as_ref());
     let session = Session {

@@ -139,6 +139,7 @@ impl<'a> Writer<'a> {
             body,
             spans,
             shape: _,
+            keyed: _,
         } = function;
         let param = |&Param { name, kind, value, default }: &Param| {
             (name, kind, self.new.value(id, value), self.values(id, default))

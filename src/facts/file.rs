@@ -3,9 +3,11 @@
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
+use itertools::Itertools;
 use rustc_hash::FxHasher;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 use ustr::Ustr;
 
 use super::ir::{Body, ClassId, FunctionId, Op, Point, Span, Value, VariableId, paired_with};
@@ -110,6 +112,9 @@ pub struct Function {
     pub(super) spans: Encoded<Vec<Span>>,
     #[serde(skip)]
     pub(super) shape: OnceLock<Box<Shape>>,
+    /// Which values mention or store each name. Sorted.
+    #[serde(skip)]
+    pub(super) keyed: OnceLock<Box<[(Key, Value)]>>,
 }
 
 /// A function whose body may be read, because the linker has recorded that.
@@ -261,6 +266,32 @@ impl File {
             Op::SetIndex(..) => Some(Role::Store.key("[]")),
             _ => name_of(self, op).map(|name| Role::Mention.key(name)),
         }
+    }
+
+    /// The values of a function that have `key`, and for which `matches` holds.
+    pub(super) fn values_with(
+        &self,
+        function: FunctionId,
+        key: Key,
+        matches: impl Fn(&Op) -> bool,
+    ) -> SmallVec<[Value; 4]> {
+        let Function { body, keyed, .. } = self.function(function);
+        let body = body.get();
+        // An index pays only for a long body, which would otherwise be searched once for each name in it.
+        if body.ops.len() < 200 {
+            return body
+                .values()
+                .filter(|(_, op)| matches(op) && self.key_of(op) == Some(key))
+                .map(|it| it.0)
+                .collect();
+        }
+        let index = || {
+            body.values()
+                .filter_map(|(value, op)| Some((self.key_of(op)?, value)))
+                .sorted_unstable()
+                .collect()
+        };
+        paired_with(keyed.get_or_init(index), key).filter(|value| matches(body.op(*value))).collect()
     }
 
     pub(super) fn functions_with(&self, key: Key) -> impl Iterator<Item = FunctionId> {

@@ -197,14 +197,16 @@ impl Bundles {
     /// The plain reads that `all` stand for, each with those of `all` that lead to it.
     pub fn unpack(&self, all: &[Read]) -> FxHashMap<Read, Readers> {
         let bundles = self.0.read().expect("no holder panics");
-        let (mut seen, mut pending) = (FxHashMap::<Read, Readers>::default(), BinaryHeap::new());
-        let reach = |seen: &mut FxHashMap<_, _>, pending: &mut BinaryHeap<_>, read: Read, more: Readers| {
-            let readers = seen.entry(read).or_default();
-            if let (0, Question::Bundle(id)) = (*readers, read.question()) {
-                pending.push(id);
-            }
-            *readers |= more;
-        };
+        let (mut seen, mut pending) =
+            (FxHashMap::with_capacity_and_hasher(256, FxBuildHasher), BinaryHeap::new());
+        let reach =
+            |seen: &mut FxHashMap<Read, Readers>, pending: &mut BinaryHeap<_>, read: Read, more: Readers| {
+                let readers = seen.entry(read).or_default();
+                if let (0, Question::Bundle(id)) = (*readers, read.question()) {
+                    pending.push(id);
+                }
+                *readers |= more;
+            };
         all.iter().zip(0..).for_each(|(read, reader)| reach(&mut seen, &mut pending, *read, 1 << reader));
         // A bundle holds only earlier ones, so the latest has all its readers.
         while let Some(id) = pending.pop() {

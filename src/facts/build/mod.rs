@@ -35,6 +35,8 @@ pub struct Builder {
     pub namespace: Option<Ustr>,
     /// Short names that the file has declared so far, for a front end that spells them out as it lowers.
     pub abbreviations: UstrMap<Ustr>,
+    /// How many more callees the file may list for calls by a computed name, each of which may mean every method.
+    pub guesses_left: usize,
 }
 
 #[derive(Default)]
@@ -80,6 +82,7 @@ impl Builder {
             wildcards: Vec::new(),
             namespace: None,
             abbreviations: UstrMap::default(),
+            guesses_left: 10_000,
         }
     }
 

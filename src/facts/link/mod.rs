@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 use ustr::Ustr;
 
 use self::memo::{Fuel, Memo};
-use super::ir::{FileId, FunctionId, Value};
+use super::ir::{FileId, FunctionId, Value, VariableId};
 use super::program::{Program, Storage};
 use super::reads::Log;
 
@@ -77,6 +77,8 @@ pub(super) struct Memos {
     methods: Memo<(Ustr, Option<Site>), Targets>,
     published: Memo<FunctionRef, bool>,
     uses: Memo<Site, Arc<Uses>>,
+    readers: Memo<(FileId, VariableId), Vec<Site>>,
+    objects: Memo<(FileId, Ustr), Arc<[Site]>>,
     api_members: dashmap::DashMap<(Ustr, Ustr), Targets, rustc_hash::FxBuildHasher>,
 }
 

@@ -74,7 +74,9 @@ impl Linker<'_> {
     /// The reads of a shared variable.
     pub fn readers(&mut self, file: FileId, variable: VariableId) -> Vec<Site> {
         let key = Role::Mention.key(&self.names(file).variable(variable).name);
-        self.sites_with(file, key, |_, op| *op == Op::Captured(variable))
+        self.memoised(&self.program.memos.readers, (file, variable), 0, |linker| {
+            linker.sites_with(file, key, |_, op| *op == Op::Captured(variable))
+        })
     }
 }
 

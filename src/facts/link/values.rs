@@ -3,6 +3,9 @@
 //! Names, and whether a value of the top level is a definition, need no read. Whoever has a number got it from a
 //! read, which holds only while the thing has a counterpart, and a counterpart has the same name and kind.
 
+use std::sync::Arc;
+
+use itertools::Itertools;
 use ustr::Ustr;
 
 use super::{FunctionRef, Linker, Site, Target, Targets};
@@ -198,17 +201,33 @@ impl<'p> Linker<'p> {
     pub fn sites_with(&mut self, file: FileId, key: Key, matches: impl Fn(&File, &Op) -> bool) -> Vec<Site> {
         let (facts, mut sites) = (self.names(file), Vec::new());
         for at in self.functions_with(file, key) {
-            let function = match at.function {
-                FunctionId::TOP_LEVEL => Opened(facts.function(at.function)),
-                _ => self.function(at),
-            };
-            let values = function
-                .body()
-                .values()
-                .filter(|(_, op)| matches(facts, op) && facts.key_of(op) == Some(key));
-            sites.extend(values.map(|(value, _)| at.at(value)));
+            if at.function != FunctionId::TOP_LEVEL {
+                self.function(at);
+            }
+            sites.extend(
+                facts
+                    .values_with(at.function, key, |op| matches(facts, op))
+                    .into_iter()
+                    .map(|value| at.at(value)),
+            );
         }
         sites
+    }
+
+    /// The objects on which a file reads or writes a field, each by the first reading of it. Sorted.
+    pub fn objects_with(&mut self, file: FileId, name: Ustr) -> Arc<[Site]> {
+        self.memoised(&self.program.memos.objects, (file, name), 0, |linker| {
+            let object_of = |op: &Op| match op {
+                Op::Attr(object, field) | Op::SetAttr(object, field, _) if *field == name => Some(*object),
+                _ => None,
+            };
+            let sites = [Role::Store, Role::Mention]
+                .map(|role| linker.sites_with(file, role.key(&name), |_, op| object_of(op).is_some()));
+            let object = |site: &Site| {
+                object_of(linker.op(*site)).map(|object| linker.usage(site.with(object)).canonical())
+            };
+            sites.iter().flatten().filter_map(object).sorted_unstable().dedup().collect()
+        })
     }
 
     /// The variable of the top level that has this name.

@@ -97,24 +97,12 @@ impl Slicer<'_, '_, '_> {
     /// Follows the writes in `files` to the field that `path` starts with, on objects that `is_owner`.
     fn writes_to_field(&mut self, files: &[FileId], path: Path, is_owner: impl Fn(&Target) -> bool) {
         let Some(name) = path.field() else { return };
-        let object_of = |op: &Op| match op {
-            Op::Attr(object, field) | Op::SetAttr(object, field, _) if *field == name => Some(*object),
-            _ => None,
-        };
-        let mut objects = Vec::new();
-        for (file, role) in itertools::iproduct!(files, [Role::Store, Role::Mention]) {
-            for site in self.solver.linker.sites_with(*file, role.key(&name), |_, op| object_of(op).is_some())
-            {
-                let linker = &mut self.solver.linker;
-                objects.extend(
-                    object_of(linker.op(site)).map(|object| linker.usage(site.with(object)).canonical()),
-                );
+        let files: Vec<_> = files.iter().map(|file| self.solver.linker.objects_with(*file, name)).collect();
+        for &object in files.iter().flat_map(|objects| objects.iter()) {
+            if !self.spend() {
+                break;
             }
-        }
-        objects.sort_unstable();
-        objects.dedup();
-        for object in objects {
-            if self.spend() && self.solver.linker.resolve(object, Effort::LOCAL).iter().any(&is_owner) {
+            if self.solver.linker.resolve(object, Effort::LOCAL).iter().any(&is_owner) {
                 let sought = Sought { object, path, stack: Stack::EMPTY, is_certain: false, calls_left: 0 };
                 let (mut writes, _) = self.writes_before(sought, &[Point::ANYWHERE]);
                 writes.retain(|write| !self.updates_settings(object, path, write.by));

@@ -270,7 +270,9 @@ fn chosen_method(b: &mut Builder, call: Node, receiver: Value) -> Value {
     let is_candidate =
         |method: &&str| prefix.map_or(listed.contains(method), |prefix| method.starts_with(prefix.as_str()));
     let methods = members.filter_map(|member| member.field("name")).map(Node::text).filter(is_candidate);
-    let candidates = methods.map(|method| b.attr(call, receiver, method)).collect();
+    let candidates: Vec<_> =
+        methods.take(b.guesses_left).map(|method| b.attr(call, receiver, method)).collect();
+    b.guesses_left -= candidates.len();
     b.any(call, candidates).unwrap_or_else(|| b.unknown(call, []))
 }
 
