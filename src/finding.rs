@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Spend;
+use crate::spend::Spend;
 
 /// A kind of weakness.
 #[derive(

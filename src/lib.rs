@@ -27,6 +27,7 @@ pub mod s3;
 pub mod scope;
 pub mod settings;
 pub mod source;
+pub mod spend;
 pub mod unit;
 pub mod variables;
 pub mod verify;

@@ -23,10 +23,11 @@ impl Action for Agree {
     const SCOPE: Scope = Scope::EachCase;
     const READS: &'static [&'static str] = &["alerts"];
     const TAKES_PARTIAL: bool = true;
+    const NEEDS: &'static [&'static [&'static str]] = &[&["verify"], &["alerts"]];
     type Observed = ();
 
-    fn observe(&self, step: &Step, _key: &mut Key) -> Result<()> {
-        step.need("verify").map(drop)
+    fn observe(&self, _: &Step, _: &mut Key) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, step: &Step, (): ()) -> Result<Outcome> {

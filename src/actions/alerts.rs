@@ -33,11 +33,11 @@ impl Action for Raise {
     const NAME: &'static str = "alerts";
     const CODE: Code = Code::ANALYSIS;
     const SCOPE: Scope = Scope::EachCase;
+    const NEEDS: &'static [&'static [&'static str]] = &[&["facts"]];
 
     type Observed = Vec<Imported>;
 
     fn observe(&self, step: &Step, key: &mut Key) -> Result<Self::Observed> {
-        step.need("facts")?;
         analyser::observe(step, key)?;
         let imported = self.imported(step.project)?;
         key.add("imported results changed", &imported);

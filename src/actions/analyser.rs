@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use super::facts::{Extracted, Shelf, Source};
 use crate::code::Code;
 use crate::digest::Digest;
-use crate::engine::{Key, Step};
-use crate::error::Result;
+use crate::engine::{Key, State, Step};
+use crate::error::{Error, Result};
 use crate::facts::outline::Outline;
 use crate::facts::program::{Entry, Program};
 use crate::language::Language;
@@ -47,6 +47,11 @@ pub struct Analysers {
 impl Analysers {
     pub fn of(step: &Step, revision: &Revision) -> Result<Arc<Self>> {
         let (extracted, rules) = (Extracted::of(step, revision)?, rules(step)?);
+        // Facts that the cache has lost are worked out again, but the key still stands for all of them.
+        let was_whole = step.need("facts").is_ok_and(|facts| facts.state != State::Unfinished);
+        if let Some(path) = extracted.unreadable().filter(|_| was_whole) {
+            return Err(Error::unfinished(format!("cannot read {path} any more")));
+        }
         step.shared(revision.identity()?, || {
             let entry =
                 |file: &source::File, summary| Entry { path: file.path.clone(), content: file.id, summary };

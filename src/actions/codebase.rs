@@ -19,7 +19,6 @@ pub const SURVEYED: &[&str] = &["facts", "alerts"];
 
 /// What an action that calls [`with`] must observe.
 pub fn observe(step: &Step, key: &mut Key) -> Result<()> {
-    step.need("facts")?;
     analyser::observe(step, key).map(drop)
 }
 

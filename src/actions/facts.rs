@@ -47,10 +47,8 @@ impl Action for Facts {
             // The facts stay in their units. The output names them, so that it changes whenever they do.
             let listing = (revision.files()?, &extracted.coverage, step.project.analysis.include_all);
             step.write(&format!("{role}.facts"), postcard::to_stdvec(&listing).expect("it is plain data"))?;
-            if let Some(file) =
-                extracted.coverage.skipped.iter().find(|file| file.reason == SkipReason::Unreadable)
-            {
-                outcome = Outcome::Unfinished(format!("cannot read {}", file.path));
+            if let Some(path) = extracted.unreadable() {
+                outcome = Outcome::Unfinished(format!("cannot read {path}"));
             }
         }
         Ok(outcome)
@@ -81,6 +79,15 @@ impl Extracted {
     /// Whatever the cache has lost is worked out again, whichever node asks.
     pub fn of(step: &Step, revision: &Revision) -> Result<Arc<Self>> {
         step.shared(revision.identity()?, || Shelf { step, revision }.extract_all())
+    }
+
+    /// The first file whose bytes could not be had, or are not text.
+    pub fn unreadable(&self) -> Option<&str> {
+        self.coverage
+            .skipped
+            .iter()
+            .find(|file| file.reason == SkipReason::Unreadable)
+            .map(|file| &*file.path)
     }
 
     pub fn remarks(&self) -> BTreeMap<String, Vec<Remark>> {

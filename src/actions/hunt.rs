@@ -27,6 +27,7 @@ impl Action for Hunt {
     const CODE: Code = Code::ANALYSIS;
     const SCOPE: Scope = Scope::EachCase;
     const TAKES_MODEL: bool = true;
+    const NEEDS: &'static [&'static [&'static str]] = &[&["facts"]];
 
     type Observed = ();
 

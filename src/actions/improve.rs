@@ -53,6 +53,7 @@ impl Action for Improve {
     const CODE: Code = Code::ALL;
     const SCOPE: Scope = Scope::Once;
     const READS: &'static [&'static str] = &[Measure::NAME];
+    const NEEDS: &'static [&'static [&'static str]] = &[&[Propose::NAME], &[Measure::NAME]];
 
     type Observed = InForce;
 
@@ -65,7 +66,6 @@ impl Action for Improve {
         let terms: Terms = proposed.read_json(propose::TERMS)?;
         let proposals = delivery::text(&proposed.dir, propose::PROPOSALS)?;
         let proposals = parse_lines(propose::PROPOSALS, &proposals).map_err(Error::failed)?;
-        step.need(Measure::NAME)?;
         let cases =
             step.needs_of(Measure::NAME).map(|need| need.read_json::<Vec<ScoredCase>>(measure::CASES));
         let cases: Vec<_> = cases.flatten_ok().try_collect()?;

@@ -39,8 +39,6 @@ pub const ALL: &[Registered] = &[
     Registered::of::<agree::Agree>(),
     Registered::of::<report::Report>(),
     Registered::of::<remember::Remember>(),
-    Registered::of::<inventory::Take>(),
-    Registered::of::<quick::Quick>(),
     Registered::of::<measure::Measure>(),
     Registered::of::<propose::Propose>(),
     Registered::of::<improve::Improve>(),
@@ -48,7 +46,12 @@ pub const ALL: &[Registered] = &[
 ];
 
 /// The further actions of the graphs that commands put together. They work on a folder as it is now.
-const BUNDLED: &[Registered] = &[Registered::of::<scout::Scout>(), Registered::of::<research::Research>()];
+const BUNDLED: &[Registered] = &[
+    Registered::of::<scout::Scout>(),
+    Registered::of::<research::Research>(),
+    Registered::of::<inventory::Take>(),
+    Registered::of::<quick::Quick>(),
+];
 
 pub fn available_to(source: &Source) -> Vec<Registered> {
     if let Source::File(_) = source { ALL.to_vec() } else { [ALL, BUNDLED].concat() }

@@ -26,8 +26,8 @@ use crate::improve::case::{DEFAULT_POPULATION, with_families};
 use crate::improve::fix::Changes;
 use crate::improve::site::Target;
 use crate::memory::row::{Content, PinRole, Subject, short_digest, to_lines};
-use crate::model::Spend;
 use crate::scope::Revision;
+use crate::spend::Spend;
 
 pub const ROWS: &str = "rows.jsonl";
 pub const FACTS: &str = "facts.json";
@@ -47,6 +47,7 @@ impl Action for Remember {
     const NAME: &'static str = "remember";
     const CODE: Code = Code::ALL;
     const SCOPE: Scope = Scope::EachCase;
+    const NEEDS: &'static [&'static [&'static str]] = &[&["agree"]];
 
     /// The pin, then the fix. None for a folder that is not remembered.
     type Observed = Vec<Side>;

@@ -57,6 +57,7 @@ impl Action for Report {
     const NAME: &'static str = "report";
     const CODE: Code = Code::ALL;
     const TAKES_PARTIAL: bool = true;
+    const NEEDS: &'static [&'static [&'static str]] = &[&["agree", "alerts"]];
     type Observed = Vec<Observed>;
 
     fn observe(&self, step: &Step, key: &mut Key) -> Result<Vec<Observed>> {

@@ -31,6 +31,7 @@ impl Action for Scout {
     const SCOPE: Scope = Scope::EachCase;
     const READS: &'static [&'static str] = codebase::SURVEYED;
     const TAKES_MODEL: bool = true;
+    const RUNS_COMMANDS: bool = true;
 
     type Observed = ();
 

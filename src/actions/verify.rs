@@ -29,11 +29,11 @@ impl Action for Verify {
     const SCOPE: Scope = Scope::EachCase;
     const TAKES_MODEL: bool = true;
     const TAKES_PARTIAL: bool = true;
+    const NEEDS: &'static [&'static [&'static str]] = &[&["facts"], &["alerts", "agree"]];
 
     type Observed = ();
 
     fn observe(&self, step: &Step, key: &mut Key) -> Result<()> {
-        step.need("facts")?;
         analyser::observe(step, key)?;
         key.add("`analysis.sources` changed", &step.project.analysis.sources);
         if step.endpoint.is_some() {

@@ -120,12 +120,18 @@ pub fn state_root(cache: &Utf8Path, repository: &str, name: &str) -> Utf8PathBuf
 /// The bundled graphs that have run on the project around the current folder, as far as their records need.
 pub fn recorded(cache: &Utf8Path) -> Result<Vec<Source>> {
     let prefix = state_root(cache, &Subject::locate(".")?.case(None, None)?.repo, "");
-    let source = |root: Utf8PathBuf| {
-        let name = root.as_str().strip_prefix(prefix.as_str())?.to_owned();
-        Some(Source::Bundled { name, text: String::new(), root, cases: Vec::new(), analysis: <_>::default() })
-    };
+    let named = |root: Utf8PathBuf| Some((root.as_str().strip_prefix(prefix.as_str())?.to_owned(), root));
     let roots = cache.join(FOLDER).read_dir_utf8().into_iter().flatten().flatten();
-    Ok(roots.filter_map(|root| source(root.into_path())).collect())
+    // `improve` alone leaves its outputs here, since they are for people to adopt.
+    let all = roots.filter_map(|root| named(root.into_path())).chain([("improve".into(), ".".into())]);
+    let source = |(name, root)| Source::Bundled {
+        name,
+        text: String::new(),
+        root,
+        cases: Vec::new(),
+        analysis: <_>::default(),
+    };
+    Ok(all.map(source).collect())
 }
 
 /// Keeps another run from replacing the outputs before they have been read.

@@ -66,10 +66,10 @@ impl Args {
         let mut force = self.engine.force;
         let mut once = || {
             let progress = Progress::new(if self.json { Voice::Json } else { Voice::Build });
-            let built = self.engine.request(&Source::File(file.into()), &progress, |request| {
+            let (built, exit) = self.engine.request(&Source::File(file.into()), &progress, |request| {
                 let (sets, force) = (&self.selection.vars.sets, std::mem::take(&mut force));
                 let Self { keep_going, dry_run, sandbox, .. } = self;
-                engine::build(&Request {
+                let request = Request {
                     sets,
                     targets: Some(targets),
                     keep_going,
@@ -78,18 +78,21 @@ impl Args {
                     sandbox,
                     force,
                     ..request
+                };
+                engine::build_and(&request, |built| {
+                    progress.clear();
+                    self.conclude(built)
                 })
             })?;
-            drop(progress);
-            Ok((self.conclude(&built), built))
+            // The folder is free again by now, however slowly this is read.
+            let printed = if self.json { print_record(&built) } else { Ok(()) };
+            Ok((printed.and(exit), built))
         };
         if self.watch { watch::run(file, &mut once) } else { once()?.0 }
     }
 
     fn conclude(&self, built: &Built) -> Result<Exit> {
-        if self.json {
-            print_record(built)?;
-        } else if self.dry_run {
+        if self.dry_run && !self.json {
             print(|out| list_stale(built, out))?;
         }
         let counts = State::iter().rev().map(|state| (built.count(state), state)).filter(|count| count.0 > 0);

@@ -48,6 +48,10 @@ impl Progress {
         Self { voice, bars: OnceLock::new(), running: Mutex::default(), held: Mutex::default() }
     }
 
+    pub fn clear(&self) {
+        self.bars.get().inspect(|(_, total)| total.finish_and_clear());
+    }
+
     fn say(&self, message: Message) {
         let mut held = self.held.lock().unwrap();
         match (&mut *held, self.bars.get()) {
@@ -168,7 +172,7 @@ impl Observer for Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.bars.get().inspect(|(_, total)| total.finish_and_clear());
+        self.clear();
     }
 }
 

@@ -52,6 +52,7 @@ impl Args {
             Err(cause) if self.json => Reply { summary: cause.to_string(), ..Reply::default() },
             Err(_) => return Ok(built.exit),
         };
+        drop(bench);
         print(|out| {
             if self.json { writeln!(out, "{:#}", with_status(&reply, built.exit)) } else { reply.write(out) }
         })?;

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use super::{Key, Step};
 use crate::code::Code;
 use crate::error::Result;
-use crate::graph::{Project, Scope, Signature};
+use crate::graph::{Form, Project, Scope, Signature};
 use crate::model::Forecast;
 
 /// A built-in action. The type is its `with:`, so mark it `#[serde(deny_unknown_fields)]`.
@@ -23,6 +23,11 @@ pub trait Action: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     /// only through others, so that it is in [`Step::needs`] and in the key.
     const READS: &'static [&'static str] = &[];
 
+    /// For each of these lists, its target must need or read a target that uses one of the actions.
+    const NEEDS: &'static [&'static [&'static str]] = &[];
+
+    /// Whether it calls [`Step::execute`], so that its target may have a `timeout`.
+    const RUNS_COMMANDS: bool = false;
     /// Whether a target may give it a `model`, which it finds in [`Step::model`].
     const TAKES_MODEL: bool = false;
     /// Whether it says what is missing when a need's outputs are [partial](Outcome::Partial). Its own are then
@@ -80,7 +85,15 @@ impl Registered {
             with.downcast_ref().expect("an action parses its own parameters")
         }
         Self {
-            signature: Signature::new::<A>(A::NAME, A::SCOPE, A::READS, A::TAKES_MODEL),
+            signature: Signature {
+                name: A::NAME,
+                scope: A::SCOPE,
+                reads: A::READS,
+                needs: A::NEEDS,
+                takes_model: A::TAKES_MODEL,
+                runs_commands: A::RUNS_COMMANDS,
+                with: Form::of::<A>(),
+            },
             code: A::CODE,
             observe: |with, step, key| {
                 let observed = typed::<A>(with).observe(step, key)?;

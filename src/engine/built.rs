@@ -10,7 +10,7 @@ use super::ledger::Book;
 use super::record::Flags;
 use crate::error::Exit;
 use crate::graph::{Graph, NodeId, Project, Subject, node_name};
-use crate::model::{Spend, Usage};
+use crate::spend::{Spend, Usage};
 
 pub struct Built {
     /// The run's id.

@@ -21,7 +21,8 @@ use crate::code::Code;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::graph::{Details, NodeId};
-use crate::model::{Account, Model, Spend};
+use crate::model::{Account, Model};
+use crate::spend::Spend;
 use crate::unit::Units;
 
 pub type Shared = Arc<dyn Any + Send + Sync>;

@@ -104,6 +104,11 @@ pub trait Observer: Sync {
 
 /// Brings targets up to date. A failed node is no `Err`: it shows in [`Built::exit`].
 pub fn build(request: &Request) -> Result<Built> {
+    build_and(request, |_| ()).map(|(built, ())| built)
+}
+
+/// As [`build`], and then calls `read` before another build in the same root can replace the outputs.
+pub fn build_and<T>(request: &Request, read: impl FnOnce(&Built) -> T) -> Result<(Built, T)> {
     let started = SystemTime::now();
     let mut workspace = Workspace::open(request)?;
     let run = runs::new_id();
@@ -155,7 +160,8 @@ pub fn build(request: &Request) -> Result<Built> {
     if !request.dry_run {
         Runs::within(&state).save(&built).unwrap_or_else(warn);
     }
-    Ok(built)
+    let result = read(&built);
+    Ok((built, result))
 }
 
 /// Accounts for the pending nodes that no worker reached.

@@ -15,7 +15,8 @@ use crate::code::Code;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::graph::{Details, Graph, NodeId, Parameters, Project};
-use crate::model::{Endpoint, Model, Spend};
+use crate::model::{Endpoint, Model};
+use crate::spend::Spend;
 use crate::unit::Units;
 
 /// One node of an action, at work. It is `Sync`, so rayon's threads may share it.

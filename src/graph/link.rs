@@ -256,11 +256,16 @@ impl<'s, 'a> Linker<'s, 'a> {
                     .help("give it `each: cases`"));
             }
         }
-        let with = (signature.parse)(scope.yaml(rule.target.with())?).within(name)?;
+        let with = (signature.with.parse)(scope.yaml(rule.target.with())?).within(name)?;
 
         let asking = recipe::asking(rule.target, self.scope, &self.document.project.models)?;
         if asking.is_some() && !signature.takes_model {
             return Err(Fault::new(format!("`{name}` takes no model")).at(rule.target.model().place()));
+        }
+
+        if !rule.target.timeout().is_null() && !signature.runs_commands {
+            return Err(Fault::new(format!("`{name}` runs no command, so it takes no `timeout`"))
+                .at(rule.target.timeout().place()));
         }
 
         let uses = |node| rule_of(self.rules, node).target.uses().place();
@@ -275,6 +280,18 @@ impl<'s, 'a> Linker<'s, 'a> {
                 .filter(|&need| signature.reads.contains(&uses(need)));
             needs =
                 needs.into_iter().chain(read.map(|need| (need, false))).unique_by(|need| need.0).collect();
+        }
+        let is_met = |choices: &&&[&str]| needs.iter().any(|need| choices.contains(&uses(need.0)));
+        // With no cases there are no nodes to need.
+        if let Some(choices) =
+            signature.needs.iter().find(|it| !is_met(it) && !self.document.project.cases.is_empty())
+        {
+            let fault = Fault::new(format!(
+                "`{}` reads the output of `uses: {}`",
+                rule.name,
+                choices.join("` or `uses: ")
+            ));
+            return Err(fault.at(name).help("add such a target to its `needs`"));
         }
         // An action sees the parameters of those that it reads, so they are part of its definition.
         let mut seen = Vec::new();

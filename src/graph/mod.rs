@@ -148,31 +148,24 @@ pub type Parameters = Arc<dyn Any + Send + Sync>;
 #[derive(Clone, Copy)]
 pub struct Signature {
     pub name: &'static str,
-    scope: Scope,
-    reads: &'static [&'static str],
-    takes_model: bool,
+    pub scope: Scope,
+    pub reads: &'static [&'static str],
+    pub needs: &'static [&'static [&'static str]],
+    pub takes_model: bool,
+    pub runs_commands: bool,
+    pub with: Form,
+}
+
+/// How an action's `with` is read and described.
+#[derive(Clone, Copy)]
+pub struct Form {
     parse: fn(Yaml) -> Checked<Parameters>,
     schema: fn(&mut SchemaGenerator) -> Schema,
 }
 
-impl Signature {
-    pub const fn new<With>(
-        name: &'static str,
-        scope: Scope,
-        reads: &'static [&'static str],
-        takes_model: bool,
-    ) -> Self
-    where
-        With: DeserializeOwned + JsonSchema + Send + Sync + 'static,
-    {
-        Self {
-            name,
-            scope,
-            reads,
-            takes_model,
-            parse: |with| Ok(Arc::new(With::deserialize(with)?)),
-            schema: With::json_schema,
-        }
+impl Form {
+    pub const fn of<With: DeserializeOwned + JsonSchema + Send + Sync + 'static>() -> Self {
+        Self { parse: |with| Ok(Arc::new(With::deserialize(with)?)), schema: With::json_schema }
     }
 }
 

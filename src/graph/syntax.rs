@@ -160,7 +160,7 @@ pub fn schema(actions: &[Signature]) -> Value {
     let parameters = actions.iter().map(|action| {
         json!({
             "if": {"required": ["uses"], "properties": {"uses": {"const": action.name}}},
-            "then": {"properties": {"with": (action.schema)(&mut generator)}}
+            "then": {"properties": {"with": (action.with.schema)(&mut generator)}}
         })
     });
     let parameters: Value = parameters.collect();

@@ -2,8 +2,11 @@
 
 mod names;
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
 use percent_encoding::percent_decode_str;
+use regex::{Captures, Regex};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -47,7 +50,13 @@ pub fn read(bytes: &[u8]) -> Result<Vec<Imported>> {
     if log["version"] != "2.1.0" || !log["runs"].is_array() {
         return Err(Error::input("it is not SARIF 2.1.0").help(HELP));
     }
-    Ok(list(&log["runs"]).iter().flat_map(read_run).sorted().dedup().collect())
+    let runs = list(&log["runs"]);
+    // An empty list says that nothing was found, and none at all that nothing was looked at.
+    if !runs.is_empty() && !runs.iter().any(|run| run["results"].is_array()) {
+        return Err(Error::input("it has no `results`, so its scanner did not run")
+            .help("see that scanner's own log"));
+    }
+    Ok(runs.iter().flat_map(read_run).sorted().dedup().collect())
 }
 
 /// Rewrites paths to those of `files`, whichever folder or machine the scanner ran in. `within` is the
@@ -83,7 +92,8 @@ fn read_run(run: &Value) -> Vec<Imported> {
         rules.filter_map(|rule| Some((rule["id"].as_str()?, rule))).collect();
 
     let is_open = |result: &&Value| {
-        list(&result["suppressions"]).iter().all(|suppression| suppression["status"] == "rejected")
+        let is_in_force = |it: &Value| !matches!(it["status"].as_str(), Some("rejected" | "underReview"));
+        !list(&result["suppressions"]).iter().any(is_in_force)
             && result["baselineState"] != "absent"
             && !matches!(result["kind"].as_str(), Some("pass" | "notApplicable"))
     };
@@ -114,12 +124,29 @@ fn read_run(run: &Value) -> Vec<Imported> {
             cwe,
             family: family(id, cwe),
             severity: severity(result, rule),
-            message: first_sentence(message),
+            message: first_sentence(&plain(message, list(&result["message"]["arguments"]))),
             snippet: location["physicalLocation"]["region"]["snippet"]["text"].as_str().map(str::to_owned),
             flow: flow.iter().map(|hop| place(run, &hop["location"])).collect(),
         }
     };
     list(&run["results"]).iter().filter(is_open).map(imported).collect()
+}
+
+/// A message with its placeholders filled in, and without its escapes and the targets of its links.
+fn plain(message: &str, arguments: &[Value]) -> String {
+    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\{(?<index>[0-9]+)\}|\{(\{)|\}(\})|\\([\[\]])|\[([^\[\]]+)\]\([0-9]+\)")
+            .expect("it is ours")
+    });
+    let replace = |found: &Captures| match found.name("index") {
+        Some(index) => {
+            let argument =
+                index.as_str().parse().ok().and_then(|index: usize| arguments.get(index)?.as_str());
+            argument.unwrap_or(&found[0]).to_owned()
+        }
+        None => found.iter().skip(1).flatten().map(|kept| kept.as_str()).collect(),
+    };
+    MARKUP.replace_all(message, replace).into_owned()
 }
 
 fn first_sentence(text: &str) -> String {

@@ -9,8 +9,8 @@ use super::site::Target;
 use crate::agreement::{Judged, Verdicts};
 use crate::case::{Case, Site, Split};
 use crate::finding::{Family, Pass, RuleStatus, SkipReason, Verdict};
-use crate::model::Spend;
 use crate::scope::{is_within, normalise};
+use crate::spend::Spend;
 
 /// The population of a case that names none.
 pub const DEFAULT_POPULATION: &str = "default";

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::case::{Grade, Said, ScoredCase, Statuses};
 use crate::finding::{Family, RuleStatus, Verdict};
-use crate::model::Spend;
+use crate::spend::Spend;
 
 #[derive(Debug, Serialize)]
 pub struct Measure {

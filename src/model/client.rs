@@ -10,11 +10,12 @@ use ureq::RequestBuilder;
 use ureq::http::Response;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
-use super::budget::{Account, Hold, Spend};
+use super::budget::{Account, Hold};
 use super::mask::MASK;
 use super::wire::{self, Completion, Dialect};
 use super::{Endpoint, Prompt, Reply};
 use crate::error::{Error, Result};
+use crate::spend::Spend;
 
 const LARGEST_REPLY: u64 = 4 << 20;
 const CONNECTING: Duration = Duration::from_secs(10);

@@ -9,10 +9,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ureq::http::Uri;
 
-use super::budget::{Budget, Dollars, Usage};
+use super::budget::{Budget, Dollars};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::settings::Time;
+use crate::spend::Usage;
 use crate::variables::Variables;
 
 /// A graph's `models` and its `budget` for a whole run.

@@ -9,8 +9,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Agent, Prompt, Reply, Spend};
+use super::{Agent, Prompt, Reply};
 use crate::error::Result;
+use crate::spend::Spend;
 
 /// What an investigator may look up. Nothing that it does may change anything.
 pub trait Toolbox {

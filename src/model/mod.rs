@@ -23,7 +23,7 @@ use std::sync::atomic::AtomicBool;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use self::budget::{Account, Budget, Spend, Usage};
+pub use self::budget::{Account, Budget};
 pub use self::client::Client;
 pub use self::corpus::{Citation, Corpus};
 pub use self::endpoint::{Endpoint, Models, Provider};
@@ -33,6 +33,7 @@ pub use self::panel::{Forecast, Matter, Panel, Ruling};
 pub use self::reader::{Look, Reader};
 use crate::digest::Digest;
 use crate::error::Result;
+use crate::spend::Spend;
 use crate::unit::Units;
 
 /// A conversation so far. It only ever grows at its end, so that a provider can cache the rest.

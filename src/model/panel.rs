@@ -17,10 +17,11 @@ use serde::{Deserialize, Serialize};
 use super::corpus::{Citation, Corpus};
 use super::reader::{MOST_BYTES, Reader};
 use super::trail::{Anchor, Trail};
-use super::{Conclusion, Endpoint, Investigation, Model, Prompt, Spend, Usage, mask};
+use super::{Conclusion, Endpoint, Investigation, Model, Prompt, mask};
 use crate::digest::Digest;
 use crate::error::{Error, Exit, Result};
 use crate::scope::normalise;
+use crate::spend::{Spend, Usage};
 use crate::unit::Units;
 
 /// How many rulings one matter keeps, so that moving between a few revisions asks nothing again.

@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use ureq::http::Response;
 
-use super::budget::Usage;
 use super::{Endpoint, Prompt, Provider};
+use crate::spend::Usage;
 
 const ANTHROPIC_VERSION: &str = "2026-10-21";
 

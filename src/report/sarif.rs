@@ -107,12 +107,12 @@ fn rule(id: &str, rule: &RuleInfo) -> Value {
         Severity::Medium => "5.5",
         Severity::Low => "3.0",
     };
-    let description = json!({"text": rule.message.chars().take(1000).collect::<String>()});
+    let description = message(&format!("{:.1000}", rule.message));
     json!({
         "id": id,
         "shortDescription": description,
         "fullDescription": description,
-        "help": {"text": if rule.advice.is_empty() { &rule.message } else { &rule.advice }},
+        "help": message(if rule.advice.is_empty() { &rule.message } else { &rule.advice }),
         "defaultConfiguration": {"level": level(rule.severity)},
         "properties": {
             "security-severity": score,
@@ -126,7 +126,7 @@ fn result(Entry { finding, flow, .. }: &Entry, rule_index: usize) -> Value {
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
         "level": if finding.stands() { level(finding.severity) } else { "note" },
-        "message": {"text": finding.message},
+        "message": message(&finding.message),
         "locations": [{
             "physicalLocation": physical(&finding.place),
             "logicalLocations": [{"fullyQualifiedName": finding.function, "kind": "function"}],
@@ -148,7 +148,14 @@ fn result(Entry { finding, flow, .. }: &Entry, rule_index: usize) -> Value {
 }
 
 fn location(step: &Step) -> Value {
-    json!({"physicalLocation": physical(&step.place), "message": {"text": step.note}})
+    json!({"physicalLocation": physical(&step.place), "message": message(&step.note)})
+}
+
+/// In SARIF a brace would begin a placeholder, and `[text](target)` a link.
+fn message(text: &str) -> Value {
+    let text = text.replace('{', "{{").replace('}', "}}");
+    let unlinked = || text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
+    json!({"text": if text.contains("](") { unlinked() } else { text }})
 }
 
 fn level(severity: Severity) -> &'static str {

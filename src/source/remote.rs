@@ -41,7 +41,10 @@ pub struct Remote {
 /// The `git` program, without the variables that inside a hook name the user's own repository.
 pub fn git() -> Command {
     let mut command = Command::new("git");
-    for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"] {
+    // What `git rev-parse --local-env-vars` lists, less the user's settings, and what a server's hooks also get.
+    let names = "DIR WORK_TREE IMPLICIT_WORK_TREE INDEX_FILE OBJECT_DIRECTORY ALTERNATE_OBJECT_DIRECTORIES COMMON_DIR \
+                 GRAFT_FILE SHALLOW_FILE REPLACE_REF_BASE PREFIX NAMESPACE QUARANTINE_PATH";
+    for variable in names.split(' ').map(|name| format!("GIT_{name}")) {
         command.env_remove(variable);
     }
     command

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
-use crate::model::{Spend, Usage};
+use crate::spend::{NANOS, Spend, Usage};
 
 /// The most that an agent may print, in bytes.
 const LONGEST_REPLY: usize = 16 << 20;
@@ -101,7 +101,7 @@ impl Printed {
         let cost = |field| self.last(field).or(usage.get(field))?.as_f64();
         let usd = ["total_cost_usd", "cost_usd", "usd"].into_iter().find_map(cost).unwrap_or_default();
         let tokens = Usage::reported(usage).or_else(|| Usage::deserialize(usage).ok());
-        Spend { calls: 1, nanos: (usd * 1e9).round() as u64, usage: tokens.unwrap_or_default() }
+        Spend { calls: 1, nanos: (usd * NANOS).round() as u64, usage: tokens.unwrap_or_default() }
     }
 
     /// The last value of a field, whichever object has it.

@@ -4,6 +4,7 @@ pub mod engine;
 mod flows;
 mod harden;
 mod investigate;
+mod layers;
 mod memory;
 pub mod models;
 mod mutants;

@@ -58,6 +58,7 @@ impl Action for Quick {
     const NAME: &'static str = "quick";
     const CODE: Code = Code::ALL;
     const TAKES_MODEL: bool = true;
+    const RUNS_COMMANDS: bool = true;
 
     type Observed = Job;
 

@@ -93,6 +93,8 @@ impl Args {
             return Ok(built.exit);
         };
         let report = report_action::read(output)?;
+        // A slow reader of the report holds up no other scan.
+        drop(bench);
         self.deliver(&report)?;
         Ok(built.exit.max(report_action::exit(&report, fail_on)))
     }

@@ -22,7 +22,6 @@ pub use self::settings::Words;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::facts::MAX_SIZE;
-use crate::graph::paths;
 
 /// Holds all of one change while its files are replaced, so that whoever comes after a kill can finish it.
 const PENDING: &str = ".pending";
@@ -58,9 +57,9 @@ impl Harness {
     /// `project` is canonical. The harness may not exist yet.
     pub fn find(project: &Utf8Path, arguments: &[(String, String)]) -> Result<Self> {
         let settings = Settings::load(project, arguments)?;
-        let folder = Utf8PathBuf::from(&*paths::normalise(settings.folder(project)?.as_str()));
+        let folder: Utf8PathBuf = settings.folder(project)?.components().collect();
         let real = folder.ancestors().find_map(|above| above.canonicalize_utf8().ok());
-        if !real.is_some_and(|real| real.starts_with(project)) {
+        if folder.iter().any(|part| part == "..") || !real.is_some_and(|real| real.starts_with(project)) {
             return Err(Error::input(format!("the harness's folder {folder} lies outside the project"))
                 .help(
                     "correct `state.directory` or `state.fallback_directory`, or replace the link on its way",

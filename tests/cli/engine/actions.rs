@@ -74,7 +74,11 @@ fn build(w: &Workspace, words: &str, force: bool) -> Built {
         interrupt: &AtomicBool::new(false),
         observer: &Deaf,
     };
-    engine::build(&request).unwrap()
+    // Outputs are read, for the memory store and the report, before any other build may replace them.
+    let is_locked = |_: &Built| fs::File::open(w.path(".ousast/lock")).unwrap().try_lock().is_err();
+    let (built, was_locked) = engine::build_and(&request, is_locked).unwrap();
+    assert!(was_locked);
+    built
 }
 
 /// Both nodes' states, and the action's computed and reused units.

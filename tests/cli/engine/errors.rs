@@ -39,6 +39,12 @@ fn each_mistake_is_pointed_at() {
         ("t: {uses: improve, with: {min_recal: 1}}", &["did you mean `min_recall`?", "loop.yaml:3:29"]),
         ("t: {uses: improve, with: {min_recall: most}}", &["expected a number, found `most`"]),
         ("t: {uses: agree}", &["give it `each: cases`"]),
+        (
+            "^cases: [{id: a, repo: .}]\nt: {uses: alerts, each: cases}",
+            &["reads the output of `uses: facts`", "loop.yaml:4"],
+        ),
+        ("t: {uses: measure, timeout: 5}", &["takes no `timeout`"]),
+        ("t: {uses: quick}", &["unknown action `quick`"]),
         ("t: {each: cases, run: x}", &["has no `cases`"]),
         ("t: {each: [a, a], run: x}", &["the item `a` is repeated"]),
         ("t: {run: x, pool: p}", &["unknown pool `p`"]),

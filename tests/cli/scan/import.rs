@@ -110,3 +110,20 @@ fn a_file_that_is_not_sarif_is_refused() {
     workspace.run("scan --import semgrep.json").exits(2).says("semgrep.json").says("semgrep --sarif");
     workspace.run("scan --import missing.sarif").exits(2).says("missing.sarif");
 }
+
+#[test]
+fn messages_suppressions_and_missing_results_mean_what_the_standard_says() {
+    let mut log: Value = log("other", &[("sql", "CWE-89", "app.py", 6)]).parse().unwrap();
+    let result = &mut log["runs"][0]["results"][0];
+    result["message"] =
+        json!({"text": r"[A value](1) reaches {0} as {{x}}, by calls\[0\](1).", "arguments": ["run"]});
+    result["suppressions"] = json!([{"kind": "external", "status": "underReview"}]);
+    let workspace = Workspace::with(&[("app.py", APP), ("other.sarif", &log.to_string())]);
+    scan(&workspace, "--import other.sarif").says("A value reaches run as {x}, by calls[0](1).");
+    let written = workspace.run("scan --import other.sarif --format sarif");
+    written.says(r"A value reaches run as {{x}}, by calls\\[0\\](1).");
+
+    log["runs"][0]["results"] = Value::Null;
+    workspace.write("other.sarif", log.to_string());
+    scan(&workspace, "--import other.sarif").exits(2).says("did not run");
+}

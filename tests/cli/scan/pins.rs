@@ -120,3 +120,31 @@ fn an_object_that_does_not_match_its_id_is_not_analysed_or_remembered() {
     workspace.sh(&format!("cd up; cp -f ../saved {}", object("v1")));
     assert_eq!(found(&workspace, "up --pin v1"), ["app.py:5"]);
 }
+
+#[test]
+fn a_file_that_is_lost_after_its_facts_were_built_leaves_no_result_behind() {
+    let (workspace, _, _) = upstream();
+    workspace
+        .write("loop.yaml", "version: 1\ninclude: ['builtin:loop']\ncases: [{id: up, repo: up, pin: v1}]");
+    workspace.build("facts");
+    let object = ".git/objects/$(git rev-parse v1:app.py | sed 's,..,&/,')";
+    workspace.sh(&format!("rm -r ../cache; cd up; mv {object} ../saved"));
+    workspace.run("build report").exits(3).says("app.py");
+    workspace.sh(&format!("cd up; mv ../saved {object}"));
+    workspace.build("report").says("\"done\"");
+    assert_eq!(
+        places(&workspace.read_json(".ousast/out/loop/report/up/findings.json")["findings"]),
+        ["app.py:5"]
+    );
+}
+
+#[test]
+fn a_fetch_inside_a_servers_hook_does_not_borrow_its_objects_or_its_quarantine() {
+    let (workspace, url, weak) = upstream();
+    let mut scan = workspace.command(&format!("scan {url} --pin {weak}"));
+    let objects = workspace.path("up/.git/objects");
+    scan.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", &objects).env("GIT_QUARANTINE_PATH", &objects);
+    Run::from(scan.output().unwrap()).exits(1);
+    workspace.remove("up");
+    assert_eq!(found(&workspace, &format!("{url} --pin {weak}")), ["app.py:5"]);
+}
