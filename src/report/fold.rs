@@ -6,15 +6,15 @@ use rustc_hash::FxHashMap;
 use crate::agreement::{Judged, Verdicts};
 use crate::finding::{Basis, Family};
 
-/// A library that lets its callers' values into more sinks of one family than this, in several files, does so by
-/// habit. That takes one decision, and so is one finding.
-const MAX_LAPSES: usize = 3;
+/// More alerts than this with one cause, in several files, take one decision and not one each.
+const MAX_APART: usize = 3;
 
 /// What the alerts of one finding have in common, besides their family.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Bond<'a> {
-    Habit,
-    /// One input, which one check would settle wherever it then goes.
+    /// A library lets its callers' values in.
+    Callers,
+    /// One input, wherever it then goes.
     Entry(&'a str),
     /// They may still be several flows.
     Function(&'a str, &'a str),
@@ -26,13 +26,9 @@ pub fn fold<'a>(alerts: &[&'a Judged], verdicts: &Verdicts) -> Vec<Vec<&'a Judge
         let rule = &verdicts.rules[&judged.alert.rule];
         (rule.family, rule.status)
     };
-    let is_foldable = |judged: &Judged| judged.stands() && !crate::import::is_imported(&judged.alert.rule);
-    let is_a_lapse = |judged: &Judged| judged.answers.evidence().is_some_and(|it| it.basis == Basis::Caller);
-    let mut habits =
-        alerts.iter().filter(|it| is_foldable(it) && is_a_lapse(it)).into_group_map_by(|it| kind(it));
-    habits.retain(|_, lapses| {
-        lapses.len() > MAX_LAPSES && !lapses.iter().map(|it| &it.alert.place.path).all_equal()
-    });
+    let causes = alerts.iter().filter_map(|it| Some(((cause(it)?, kind(it)), &it.alert.place.path)));
+    let mut widespread = causes.into_group_map();
+    widespread.retain(|_, paths| paths.len() > MAX_APART && !paths.iter().all_equal());
     let mut groups: Vec<Vec<&Judged>> = Vec::new();
     let mut bonded: FxHashMap<_, Vec<usize>> = FxHashMap::default();
     for &judged in alerts {
@@ -41,15 +37,13 @@ pub fn fold<'a>(alerts: &[&'a Judged], verdicts: &Verdicts) -> Vec<Vec<&'a Judge
             continue;
         }
         let (family, _) = kind(judged);
-        let bond = match judged.answers.evidence().and_then(|it| it.entry.as_deref()) {
-            _ if is_a_lapse(judged) && habits.contains_key(&kind(judged)) => Bond::Habit,
-            Some(entry)
-                if matches!(family, Family::Path | Family::Ssrf | Family::Redirect | Family::Prototype) =>
-            {
-                Bond::Entry(entry)
-            }
-            _ => Bond::Function(&judged.alert.place.path, &judged.alert.function),
-        };
+        // One check of a path, a URL or a key settles all its uses. Other text is escaped where it is used.
+        let takes_one_check =
+            matches!(family, Family::Path | Family::Ssrf | Family::Redirect | Family::Prototype);
+        let bond = cause(judged)
+            .filter(|cause| widespread.contains_key(&(*cause, kind(judged))))
+            .or(entry(judged).filter(|_| takes_one_check))
+            .unwrap_or(Bond::Function(&judged.alert.place.path, &judged.alert.function));
         let near = bonded.entry((bond, kind(judged))).or_default();
         let takes_it =
             |group: &&usize| !matches!(bond, Bond::Function(..)) || belongs(judged, &groups[**group], family);
@@ -62,6 +56,19 @@ pub fn fold<'a>(alerts: &[&'a Judged], verdicts: &Verdicts) -> Vec<Vec<&'a Judge
         }
     }
     groups
+}
+
+fn is_foldable(judged: &Judged) -> bool {
+    judged.stands() && !crate::import::is_imported(&judged.alert.rule)
+}
+
+fn entry(judged: &Judged) -> Option<Bond<'_>> {
+    judged.answers.evidence()?.entry.as_deref().map(Bond::Entry)
+}
+
+fn cause(judged: &Judged) -> Option<Bond<'_>> {
+    let evidence = judged.answers.evidence().filter(|_| is_foldable(judged))?;
+    if evidence.basis == Basis::Caller { Some(Bond::Callers) } else { entry(judged) }
 }
 
 /// A query that is prepared and then run needs one fix. Two queries need two, whatever they are built from.

@@ -38,6 +38,8 @@ guesses! {
     OWNER = 3,
     /// That a computed key is the one that is read.
     KEY = 2,
+    /// That it is so in a table which the whole program shares, and which holds much else.
+    REGISTRY = 3,
     /// That one field of an object matters, where the object is used as a whole.
     PART = 4,
     /// That an unknown call passes on an operand.

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use super::{Analyser, Solver};
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::facts::file::ParamKind;
 use crate::facts::ir::{FileId, FunctionId, Op};
 use crate::facts::link::{Effort, FunctionRef, Site};
 use crate::facts::program::Storage;
@@ -53,15 +52,7 @@ impl Solver<'_, '_> {
             Op::Attr(..) | Op::Global(_) if self.topics(site).contains(Topics::SOURCE) => {
                 self.facts_of(site, Effort::LOCAL)
             }
-            Op::Param(index) => {
-                let before = &self.linker.signature(site.function).params[..*index as usize];
-                let position = before.iter().filter(|it| it.kind != ParamKind::Receiver).count();
-                let mut names = self.linker.resolve(site, Effort::LOCAL);
-                for registrar in self.linker.registrars(site.function, true) {
-                    names.extend(self.linker.api_member(registrar, ustr::ustr(&format!("${position}"))));
-                }
-                self.book.facts(&names.iter().filter_map(|name| name.api()).collect_vec())
-            }
+            Op::Param(index) => self.facts_of_parameter(site, *index as usize),
             _ => return false,
         };
         facts.iter().any(

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use ustr::{Ustr, ustr};
 
 use super::Solver;
-use crate::facts::ir::{Call, Op, Value};
+use crate::facts::ir::{Call, Const, Op, Value};
 use crate::facts::link::{Callees, Effort, FunctionRef, Site, Target, Targets};
 
 use crate::facts::path::Path;
@@ -46,6 +46,16 @@ impl<'p> Solver<'_, 'p> {
     pub fn facts_of(&mut self, site: Site, effort: Effort) -> Facts<'p> {
         let targets = self.linker.resolve(site, effort);
         self.book.facts(&targets.iter().filter_map(|target| target.api()).collect::<SmallVec<[_; 4]>>())
+    }
+
+    /// What the rules say of a parameter: by its type, its annotations, and the libraries that call its function.
+    pub fn facts_of_parameter(&mut self, param: Site, index: usize) -> Facts<'p> {
+        let position = index.saturating_sub(self.linker.signature(param.function).receiver().iter().count());
+        let mut names = self.linker.resolve(param, Effort::LOCAL);
+        for registrar in self.linker.registrars(param.function, true) {
+            names.extend(self.linker.api_member(registrar, ustr(&format!("${position}"))));
+        }
+        self.book.facts(&names.iter().filter_map(|name| name.api()).collect::<Vec<_>>())
     }
 
     pub fn invocation(&mut self, site: Site) -> Option<Invocation<'p>> {
@@ -125,6 +135,24 @@ impl<'p> Solver<'_, 'p> {
             Some(position) => call.positional().nth(position),
             None => call.receiver.filter(|_| step.name().is_some_and(|name| name == "this")),
         }
+    }
+
+    /// Whether the site stores a value under a key that its function was given.
+    pub fn is_keyed_store(&mut self, site: Site) -> bool {
+        let key = match self.linker.op(site) {
+            Op::SetIndex(_, key, _) => Some(*key),
+            _ => self.meaning(site).filter(|it| it.meaning == Meaning::Store).and_then(|it| it.value(1)),
+        };
+        key.is_some_and(|key| matches!(self.linker.op(site.with(key)), Op::Param(_) | Op::Phi(_)))
+    }
+
+    /// Whether the site makes something of a message, as errors are made.
+    pub fn is_fresh_error(&mut self, site: Site) -> bool {
+        let Some(call) = self.linker.call(site) else { return false };
+        call.positional().next().is_some_and(|first| match self.linker.op(site.with(first)) {
+            Op::Const(Const::Text(message)) => message.contains(' '),
+            _ => call.constructs && self.is_fresh_error(site.with(first)),
+        })
     }
 
     /// Whether a declared type of the value at `site` holds no free text.

@@ -42,7 +42,7 @@ pub struct Walk<'s> {
 
 #[derive(Clone, Copy)]
 struct Way<'s> {
-    from: Option<(usize, &'s Via)>,
+    from: Option<(usize, &'s Edge)>,
     doubt: Doubt,
     guesses: Guesses,
 }
@@ -61,8 +61,12 @@ impl<'s> Walk<'s> {
     }
 
     /// From the origin to the sink, each edge with the state that it leaves.
-    fn steps(&self, arrival: usize) -> impl Iterator<Item = (usize, &'s Via)> {
+    fn edges(&self, arrival: usize) -> impl Iterator<Item = (usize, &'s Edge)> {
         std::iter::successors(self.states[arrival].from, |(state, _)| self.states[*state].from)
+    }
+
+    fn steps(&self, arrival: usize) -> impl Iterator<Item = (usize, &'s Via)> {
+        self.edges(arrival).map(|(state, edge)| (state, &edge.via))
     }
 
     /// The leaf of an arrival, where it is, and what was known on the way.
@@ -76,10 +80,10 @@ impl<'s> Walk<'s> {
     /// The origin or, if functions return it to callers that did not supply it, the last such call.
     pub fn entry(&self, arrival: usize) -> Site {
         let (mut entry, mut depth) = (self.end(arrival).1, 0);
-        for (state, via) in self.steps(arrival) {
-            match via {
+        for (state, edge) in self.edges(arrival).take_while(|(_, edge)| !edge.keeps_a_value()) {
+            match edge.via {
                 Via::Argument(_) | Via::Callback(_) => depth += 1,
-                // What is kept in an object may be fetched from anywhere.
+                // A request that is kept in an object may be read from anywhere.
                 Via::Write(..) => depth = 0,
                 Via::Result(_) if depth == 0 => entry = self.node(state).cursor.site,
                 Via::Result(_) => depth -= 1,
@@ -171,7 +175,7 @@ impl Solver<'_, '_> {
                 } else {
                     Guesses::empty()
                 };
-                let (from, doubt) = (Some((state, via)), way.doubt.after(*guesses));
+                let (from, doubt) = (Some((state, edge)), way.doubt.after(*guesses));
                 let onward = Way { from, doubt, guesses: way.guesses | *guesses }.past(signs);
                 let is_best = walk.states.get(&(to, proof)).is_none_or(|known| onward.doubt < known.doubt);
                 if is_best && walk.believes(onward, node) {

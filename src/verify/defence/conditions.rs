@@ -4,7 +4,7 @@ use super::checks::Checker;
 use super::patterns::Pattern;
 use super::proof::{Known, Proof, bits, fixes_the_host};
 use crate::facts::grow_stack;
-use crate::facts::ir::{Call, Const, Op, Operator, Value};
+use crate::facts::ir::{Const, Op, Operator, Value};
 use crate::facts::link::{Effort, Passing, Target};
 use crate::facts::path::Path;
 use crate::finding::Family;
@@ -34,7 +34,7 @@ impl Checker<'_, '_, '_> {
                 Op::Const(_) | Op::Phi(_) | Op::Not(_) | Op::Binary(Operator::And | Operator::Or, ..)
             )
         {
-            return self.implied_by_flag(op, truth);
+            return self.implied_by_flag(condition, truth);
         }
         grow_stack(|| match op {
             // It cannot be so, and anything follows.
@@ -88,20 +88,14 @@ impl Checker<'_, '_, '_> {
     }
 
     /// A comparison of a flag that checks have set. An error that is made on the spot is never empty.
-    fn implied_by_flag(&mut self, op: &Op, truth: bool) -> Proof {
-        match op {
+    fn implied_by_flag(&mut self, condition: Value, truth: bool) -> Proof {
+        match self.body.op(condition) {
             Op::Binary(Operator::Equal, flag, other) if matches!(self.body.op(*flag), Op::Phi(_)) => {
                 self.truth_of(*other).map_or(Proof::NONE, |other| self.implied(*flag, other == truth))
             }
-            Op::Call(call) if !truth && self.is_fresh_error(call) => Proof::EXACT,
+            Op::Call(_) if !truth && self.solver.is_fresh_error(self.site(condition)) => Proof::EXACT,
             _ => Proof::NONE,
         }
-    }
-
-    fn is_fresh_error(&mut self, call: &Call) -> bool {
-        call.positional().next().is_some_and(
-            |message| matches!(self.body.op(message), Op::Const(Const::Text(text)) if text.contains(' ')),
-        )
     }
 
     fn implied_by_each(&mut self, phi: Value, operands: &[Value], truth: bool) -> Proof {

@@ -175,7 +175,7 @@ impl Solver<'_, '_> {
         let cleans = |name: &str| {
             CLEANING.iter().any(|word| name.contains(word)) && !UNDOING.iter().any(|word| name.contains(word))
         };
-        let makes_markup = family == Family::Xss && own.starts_with("render");
+        let makes_markup = family == Family::Xss && (own.starts_with("render") || matches!(own, "e" | "h"));
         facts.is_empty()
             && (makes_markup || !call.args.is_empty() && (cleans(own) || owner.starts_with("escape")))
     }

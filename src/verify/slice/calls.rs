@@ -112,11 +112,25 @@ impl<'p> Slicer<'_, '_, 'p> {
             self.solver.liveness(Context { function: callee, call: (!is_callback).then_some(cursor.site) });
         let function = self.solver.linker.function(callee);
         for exit in function.shape().returns.iter().filter(|exit| live.runs(function.body().home(**exit))) {
-            if let Op::Return(value) = function.body().op(*exit) {
+            if let Op::Return(value) = function.body().op(*exit)
+                && !self.goes_with_an_error(callee.at(*value), path)
+            {
                 let result = self.solver.used_by(callee.at(*exit), *value, path, stack);
                 self.link(result, Via::Result(callee.at(*exit)));
             }
         }
+    }
+
+    /// Whether `path` picks one of several results, of which the last is a new error. Its caller does not use it.
+    fn goes_with_an_error(&mut self, results: Site, path: Path) -> bool {
+        let linker = &mut self.solver.linker;
+        let (Op::Object(entries), Some(wanted)) =
+            (linker.op(results), path.first().and_then(Step::as_position))
+        else {
+            return false;
+        };
+        let error = entries.last().filter(|_| linker.is_statically_typed() && wanted + 1 < entries.len());
+        error.is_some_and(|error| self.solver.is_fresh_error(results.with(error.value())))
     }
 
     /// Follows what `callback` returns. False if it is no function of the project.

@@ -8,7 +8,6 @@ use crate::facts::ir::{Const, FileId, Op, Point};
 use crate::facts::link::{Effort, FunctionRef, Site, Target};
 use crate::facts::path::Path;
 use crate::rules::Meaning;
-use crate::verify::doubt::Guesses;
 use crate::verify::knowledge::means;
 
 impl Slicer<'_, '_, '_> {
@@ -106,7 +105,7 @@ impl Slicer<'_, '_, '_> {
                 let sought = Sought { object, path, stack: Stack::EMPTY, is_certain: false, calls_left: 0 };
                 let (mut writes, _) = self.writes_before(sought, &[Point::ANYWHERE]);
                 writes.retain(|write| !self.updates_settings(object, path, write.by));
-                self.guessing(Guesses::OWNER, |slicer| slicer.link_writes(writes, None, None));
+                self.link_distant_writes(writes);
             }
         }
     }

@@ -8,7 +8,7 @@ use super::leaves::source_for;
 use super::stack::Stack;
 use super::{Cursor, Leaf, Slicer, Via};
 use crate::facts::file::Role;
-use crate::facts::ir::{ArgKind, Call, Op, Operator, Point, Value};
+use crate::facts::ir::{ArgKind, Call, FunctionId, Op, Operator, Point, Value};
 use crate::facts::link::{Effort, FunctionRef, Passing, Site};
 use crate::facts::path::{Path, Step};
 use crate::facts::shape::visible;
@@ -90,7 +90,11 @@ impl Slicer<'_, '_, '_> {
             {
                 let (writes, _) = self
                     .writes_before(Sought { object: reader, calls_left: 1, ..sought }, &[Point::ANYWHERE]);
-                self.link_writes(writes, None, None);
+                if site.function.function == FunctionId::TOP_LEVEL {
+                    self.link_distant_writes(writes);
+                } else {
+                    self.link_writes(writes, None, None);
+                }
             }
         }
         is_open
@@ -131,6 +135,16 @@ impl Slicer<'_, '_, '_> {
             if let Some(Edit::Append(value)) = write.edit {
                 earlier.push(value);
             }
+        }
+    }
+
+    /// For writes to an object that outlives the call, and so may have been made for another request.
+    pub(super) fn link_distant_writes(&mut self, writes: Vec<Write>) {
+        let earlier = self.edges.len();
+        self.link_writes(writes, None, None);
+        for edge in &mut self.edges[earlier..] {
+            let is_keyed = matches!(edge.via, Via::Write(by, _) if self.solver.is_keyed_store(by));
+            edge.guesses |= Guesses::OWNER | (Guesses::KEY | Guesses::REGISTRY).when(is_keyed);
         }
     }
 

@@ -120,6 +120,13 @@ struct Slicer<'s, 'a, 'p> {
     seeks_structure: bool,
 }
 
+impl Edge {
+    /// Whether it leads to one value, and no container, that is kept where any function may find it.
+    pub fn keeps_a_value(&self) -> bool {
+        self.guesses.contains(Guesses::OWNER) && self.to.path.is_whole()
+    }
+}
+
 impl Solver<'_, '_> {
     fn node(&mut self, cursor: Cursor, family: Option<Family>) -> Arc<Node> {
         let (analyser, graph) = (self.analyser, &self.analyser.graph);

@@ -1,13 +1,13 @@
 //! One step back from a parameter: to the caller on the stack, or else to every caller and callback.
 
 use itertools::Itertools;
-use ustr::{Ustr, ustr};
+use ustr::Ustr;
 
 use super::stack::Stack;
 use super::{Cursor, Leaf, Slicer, Via};
 use crate::facts::file::{ParamKind, Role};
 use crate::facts::ir::{ArgKind, Op};
-use crate::facts::link::{Effort, FunctionRef, Passing, Site};
+use crate::facts::link::{FunctionRef, Passing, Site};
 use crate::facts::path::{Path, Step};
 use crate::rules::Meaning;
 use crate::rules::format::SourceKind;
@@ -31,7 +31,7 @@ impl Slicer<'_, '_, '_> {
                 }
             }
             _ if is_receiver => self.receiver(cursor, index),
-            _ if self.family.is_some() && self.is_source(cursor.site, position) => {}
+            _ if self.family.is_some() && self.is_source(cursor.site, index) => {}
             Some(frame) => self.callback_input(frame.call, position, cursor.path, frame.below),
             None => self.any_caller(cursor, index, position),
         }
@@ -44,13 +44,8 @@ impl Slicer<'_, '_, '_> {
             && linker.call(call).is_some_and(|it| call.with(it.callee) == linker.definition_of(function))
     }
 
-    fn is_source(&mut self, param: Site, position: usize) -> bool {
-        let linker = &mut self.solver.linker;
-        let mut names = linker.resolve(param, Effort::LOCAL);
-        for registrar in linker.registrars(param.function, true) {
-            names.extend(linker.api_member(registrar, ustr(&format!("${position}"))));
-        }
-        let facts = self.solver.book.facts(&names.iter().filter_map(|name| name.api()).collect::<Vec<_>>());
+    fn is_source(&mut self, param: Site, index: usize) -> bool {
+        let facts = self.solver.facts_of_parameter(param, index);
         self.ends_by(param, &facts)
     }
 

@@ -266,7 +266,8 @@ impl<'p> Slicer<'_, '_, 'p> {
         for elsewhere in
             variable.assignments.iter().filter(|assignment| !walked.contains(&assignment.function))
         {
-            go(self, elsewhere, Point::ANYWHERE, elsewhere.at);
+            let guesses = Guesses::OWNER.when(variable.is_top_level);
+            self.guessing(guesses, |slicer| go(slicer, elsewhere, Point::ANYWHERE, elsewhere.at));
         }
         self.shared_writes(cursor);
     }
