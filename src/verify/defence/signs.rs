@@ -151,7 +151,7 @@ impl Checker<'_, '_, '_> {
 impl Solver<'_, '_> {
     /// What a flow must assume of the operation at `node`, which it passes by `edge`.
     pub fn signs_of_cleaning(&mut self, family: Family, proof: Proof, node: &Node, edge: &Edge) -> Guesses {
-        let site = node.cursor.site;
+        let site = if let Via::Write(call, _) = edge.via { call } else { node.cursor.site };
         if proof.has(Known::DECODED) {
             return Guesses::empty();
         } else if edge.guesses.contains(Guesses::OPERAND) {
