@@ -14,7 +14,6 @@ use crate::error::{Error, Result};
 use crate::variables::Variables;
 
 /// What a client needs besides its server's URL. No error repeats a URL, which may hold a secret by mistake.
-#[cfg_attr(not(feature = "remote"), allow(dead_code))]
 pub struct Settings {
     pub variables: Variables,
     /// Ends every wait.

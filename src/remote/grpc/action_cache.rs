@@ -11,7 +11,7 @@ use super::cas::Store;
 use super::server::{LARGEST_MESSAGE, Role, Server};
 use crate::cache::shared::{Address, Depot, Fetched, Loss};
 use crate::digest::Digest;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::network::{self, patience};
 use crate::remote::Settings;
 
@@ -27,6 +27,16 @@ impl ActionCache {
 
     fn client(&self) -> ActionCacheClient<Channel> {
         ActionCacheClient::new(self.0.server.channel()).max_decoding_message_size(LARGEST_MESSAGE)
+    }
+
+    async fn require_updates(&self) -> Result<()> {
+        let cache = self.0.server.capabilities().await?.cache_capabilities.as_ref();
+        let updates = cache.and_then(|cache| cache.action_cache_update_capabilities);
+        if updates.is_some_and(|updates| !updates.update_enabled) {
+            return Err(Error::input(format!("{self} takes no results from this client"))
+                .help("pass --remote-read-only"));
+        }
+        Ok(())
     }
 }
 
@@ -105,17 +115,6 @@ impl Depot for ActionCache {
             self.require_updates().await?;
             self.0.upload(&blobs, false).await.map(|()| address)
         })
-    }
-}
-
-impl ActionCache {
-    async fn require_updates(&self) -> Result<()> {
-        let cache = self.0.server.capabilities().await?.cache_capabilities.as_ref();
-        let updates = cache.and_then(|cache| cache.action_cache_update_capabilities);
-        if updates.is_some_and(|updates| !updates.update_enabled) {
-            return Err(self.0.server.lacks("writing to this client; pass --remote-read-only"));
-        }
-        Ok(())
     }
 }
 

@@ -107,7 +107,7 @@ impl<'s> Operation<'s> {
     }
 }
 
-/// An action that ran out of time has a response. Any other trouble on the way is a failure of the request.
+/// A cluster that had no room for the action has failed the request, which is then made again.
 fn response(update: longrunning::Operation) -> Result<api::ExecuteResponse, Status> {
     let response = match update.result {
         Some(operation::Result::Response(response)) => api::ExecuteResponse::decode(&*response.value).ok(),
@@ -116,7 +116,7 @@ fn response(update: longrunning::Operation) -> Result<api::ExecuteResponse, Stat
     };
     let response = response.ok_or_else(|| Status::internal("it ended the action with no response"))?;
     match check(response.status.clone()) {
-        Err(status) if status.code() != Code::DeadlineExceeded => Err(status),
+        Err(status) if matches!(status.code(), Code::Unavailable | Code::ResourceExhausted) => Err(status),
         _ => Ok(response),
     }
 }

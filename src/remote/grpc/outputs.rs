@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::api;
 use super::blob::{address, address_of};
 use super::cas::Store;
-use crate::cache::shared::{Address, Fetched, Loss};
+use crate::cache::shared::{Address, Fetched};
 use crate::error::{Context, Result};
 
 /// Directories may share children, so a tiny tree can name billions of files.
@@ -133,7 +133,7 @@ pub async fn log(store: &Store, result: &api::ActionResult) -> Result<Fetched> {
             }
             Some(address) => match store.fetch(address).await? {
                 Ok(bytes) => log.extend(bytes),
-                lost @ Err(Loss::Missing | Loss::Damaged) => return Ok(lost),
+                lost => return Ok(lost),
             },
         }
     }

@@ -10,14 +10,14 @@ use bazel_remote_apis::google::protobuf;
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tonic::Code;
+use tonic::{Code, Status};
 
 use super::api::{self, digest_function::Value::Sha256};
 use super::blob::{Blob, Blobs, address_of_file};
 use super::cas::Store;
 use super::operation::Operation;
 use super::outputs;
-use super::server::{Role, Server};
+use super::server::{Role, Server, check};
 use super::tree::{Node, Tree};
 use crate::cache::shared::Address;
 use crate::digest::Digest;
@@ -172,14 +172,16 @@ impl Workers {
         operation: &Operation<'_>,
     ) -> Result<Result<Ended, String>> {
         let (store, server) = (&self.store, &self.store.server);
-        let response = match operation.run(request).await {
-            Ok(response) => response,
-            Err(status) if matches!(status.code(), Code::FailedPrecondition | Code::NotFound) => {
+        let (response, is_late) = match operation.run(request).await.and_then(lateness) {
+            Ok(ended) => ended,
+            // Servers differ in how they say that an input has gone.
+            Err(status)
+                if matches!(status.code(), Code::FailedPrecondition | Code::NotFound | Code::Internal) =>
+            {
                 return Ok(Err(status.message().to_owned()));
             }
             Err(status) => return Err(server.failure("run it on", &status)),
         };
-        let is_late = response.status.is_some_and(|status| status.code != 0);
         let result = response.result.or(is_late.then(Default::default));
         let result = result.ok_or_else(|| store.malformed("no result"))?;
         let Ok(mut log) = outputs::log(store, &result).await? else {
@@ -201,6 +203,14 @@ impl Workers {
         }
         let status = code.map(|code| ExitStatus::from_raw(u8::try_from(code).map_or(255, i32::from) << 8));
         Ok(Ok(Ended { status, log, reused: response.cached_result }))
+    }
+}
+
+/// Whether an action ran out of time. Any other reason why it did not finish is an error.
+fn lateness(response: api::ExecuteResponse) -> Result<(api::ExecuteResponse, bool), Status> {
+    match check(response.status.clone()) {
+        Err(status) if status.code() != Code::DeadlineExceeded => Err(status),
+        finished => Ok((response, finished.is_err())),
     }
 }
 

@@ -210,6 +210,31 @@ fn evicted_blobs_are_sent_and_made_again() {
 
 #[test]
 #[cfg_attr(not(servers), ignore = "OUSAST_TEST_SERVERS names no folder")]
+fn an_input_that_is_evicted_while_its_action_is_queued_is_sent_again() {
+    let server = buildbox();
+    let copy = |text| project("a: {inputs: [in], outputs: [out], run: cp in out}", &[("in", text)]);
+    // Both of the server's workers are kept busy.
+    let busy = ["1", "2"].map(|text| {
+        let machine = Machine::executing(copy(text), &server);
+        machine.targets(&format!("a: {{inputs: [in], run: 'timeout 60 sh -c \"{WAIT}\"'}}"));
+        (machine.start(""), machine)
+    });
+    eventually("both wait", || {
+        server.place.exists("gate/waiting") && server.place.read("gate/waiting").len() == 2
+    });
+    let machine = Machine::executing(copy("queued"), &server);
+    let build = machine.start("");
+    let input = || server.blobs().into_iter().find(|blob| server.read(blob) == b"queued");
+    eventually("the input is sent", || input().is_some());
+    server.replace(&input().unwrap(), None);
+    server.place.write("gate/go", "");
+    finish(build).exits(0);
+    assert_eq!(machine.read("out"), "queued");
+    busy.into_iter().for_each(|(build, _machine)| drop(finish(build).exits(0)));
+}
+
+#[test]
+#[cfg_attr(not(servers), ignore = "OUSAST_TEST_SERVERS names no folder")]
 fn a_damaged_input_or_output_gives_the_right_result_or_none() {
     let target = "a: {inputs: [in], outputs: [out], run: tr a-z A-Z < in > out}";
     for content in ["text", "TEXT"] {
