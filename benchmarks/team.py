@@ -47,8 +47,8 @@ class Link:
 
 
 @contextmanager
-def server(kind: str, data: Path) -> Iterator[int]:
-    """Starts a server with nothing in it, and gives its port."""
+def server(kind: str, data: Path) -> Iterator[tuple[int, int]]:
+    """Starts a server with nothing in it, and gives its port and process id."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
     programs, address = Path(os.environ["OUSAST_TEST_SERVERS"]), f"127.0.0.1:{port}"
@@ -59,7 +59,9 @@ def server(kind: str, data: Path) -> Iterator[int]:
         command = [str(programs / "minio"), "server", str(data), "--address", address]
         ready = ["curl", "-sf", f"http://{address}/minio/health/cluster"]
     else:
-        command = [str(programs / "buildbox-casd"), f"--bind={address}", str(data)]
+        command = [str(programs / "buildbox-casd"), f"--bind={address}", f"--buildbox-run={programs}/buildbox-run"]
+        mounts = ["/usr:/usr", "/usr/lib:/lib", "/usr/lib64:/lib64"]
+        command += [*(f"--runner-arg=--ro-bind-mount={mount}" for mount in mounts), "--jobs=2", str(data)]
         ready = ["curl", "-s", "--http2-prior-knowledge", f"http://{address}"]
     with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
@@ -67,7 +69,7 @@ def server(kind: str, data: Path) -> Iterator[int]:
                 if process.poll() is not None:
                     raise SystemExit(f"{kind} did not start")
                 time.sleep(0.1)
-            yield port
+            yield port, process.pid
         finally:
             process.terminate()
 
@@ -89,7 +91,7 @@ def build(project: engine.Project, env: dict[str, str], state: str, *, cold: boo
 
 
 def measure(kind: str, project: engine.Project, data: Path, delay: float, runs: int, built: float) -> None:
-    with server(kind, data) as port:
+    with server(kind, data) as (port, _):
         link = Link(port, delay)
         env = {
             "OUSAST_REMOTE_CACHE": "s3://team" if kind == "minio" else f"grpc://127.0.0.1:{link.port}",
