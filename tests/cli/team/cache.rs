@@ -25,7 +25,7 @@ macro_rules! on_each_server {
 on_each_server! {
     a_second_machine_runs_no_command,
     a_second_machine_runs_none_of_the_loop_and_at_the_next_pin_only_what_changed,
-    a_scan_of_another_checkout_computes_only_what_differs,
+    a_scan_of_another_checkout_computes_nothing,
     a_result_is_used_only_where_what_else_it_read_is_the_same,
     a_read_only_machine_and_a_secret_add_nothing,
     machines_that_write_at_once_lose_none_of_each_others_results,
@@ -54,19 +54,17 @@ fn a_second_machine_runs_none_of_the_loop_and_at_the_next_pin_only_what_changed(
     let (repository, pins) = repository();
     let [old, new] = pins.map(|pin| format!("--set pin={pin}"));
     let [first, second] = [(); 2].map(|()| Machine::sharing(loop_on(&repository), &server));
-    assert_eq!(computed(&first.build(&old)), json!([FILES, FILES, FILES]));
+    let alone = loop_on(&repository);
+    assert_computed(&first.build(&old), FILES, &alone.build(&old));
     assert_eq!(second.build(&old).has_no_note().ran(), NONE);
     assert_eq!(products(&second), products(&first));
 
-    assert_eq!(computed(&second.build(&new)), json!([1, 1, 1]));
-    let alone = loop_on(&repository);
-    alone.build(&old);
-    alone.build(&new);
+    assert_computed(&second.build(&new), 1, &alone.build(&new));
     assert_eq!(products(&second), products(&alone));
     assert_eq!(first.build(&new).ran(), NONE);
 }
 
-fn a_scan_of_another_checkout_computes_only_what_differs(server: Server) {
+fn a_scan_of_another_checkout_computes_nothing(server: Server) {
     let [first, second] = [(); 2].map(|()| Machine::sharing(repository().0, &server));
     first.run("scan").exits(1).has_no_note();
     let stored = || server.blobs().iter().map(|blob| server.read(blob).len()).sum::<usize>();

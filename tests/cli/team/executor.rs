@@ -62,13 +62,12 @@ fn a_large_input_and_a_long_command_reach_the_worker() {
 fn the_loop_gives_the_same_bytes_on_a_worker_and_at_the_next_pin_computes_what_changed() {
     let (server, (repository, pins)) = (buildbox(), repository());
     let (machine, alone) = (Machine::executing(loop_on(&repository), &server), loop_on(&repository));
-    for (pin, units) in pins.iter().zip([FILES, 1]) {
+    for (pin, files) in pins.iter().zip([FILES, 1]) {
         let pin = format!("--set pin={pin}");
         let run = machine.build(&pin).has_no_note();
         assert_eq!(run.at("remote"), TRAVELLERS);
         assert_eq!(run.node("remember:app")["where"], "local");
-        assert_eq!(computed(&run), json!([units, units, units]));
-        alone.build(&pin);
+        assert_computed(&run, files, &alone.build(&pin));
         assert_eq!(products(&machine), products(&alone));
     }
     assert_eq!(machine.workspace.build("").ran(), NONE);
@@ -264,7 +263,9 @@ fn a_new_machine_sends_the_shared_caches_units_to_the_worker() {
     first.build(&flags(&pins[0]));
     let run = second.build(&flags(&pins[1])).has_no_note();
     assert_eq!(run.at("remote"), TRAVELLERS);
-    assert_eq!(computed(&run), json!([1, 1, 1]));
+    let alone = loop_on(&repository);
+    let [_, next] = pins.map(|pin| alone.build(&format!("report --set pin={pin}")));
+    assert_computed(&run, 1, &next);
 }
 
 #[test]

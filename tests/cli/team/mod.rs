@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::process::{Child, Command, Stdio};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use self::servers::{KEY, Kind, SECRET, Server, Tap};
 use crate::engine::{NONE, eventually, finish, project, snapshot};
@@ -144,7 +144,13 @@ impl Run {
     }
 }
 
-/// How many units the loop's first three targets computed.
-fn computed(run: &Run) -> Value {
-    json!(["facts", "alerts", "va"].map(|name| run.node(&format!("{name}:app"))["units"]["computed"].clone()))
+/// Expects that a build parsed this many files, and computed just the units that one machine alone did.
+#[track_caller]
+fn assert_computed(run: &Run, files: usize, alone: &Run) {
+    let computed = |run: &Run| {
+        ["facts", "alerts", "va", "vb"]
+            .map(|name| run.node(&format!("{name}:app"))["units"]["computed"].clone())
+    };
+    assert_eq!(computed(run)[0], files);
+    assert_eq!(computed(run), computed(alone));
 }
