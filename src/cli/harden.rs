@@ -216,16 +216,20 @@ fn prompt(question: &Question) -> Option<Answer> {
     }
 }
 
-/// The text that the user types or names, unless its file cannot be read.
+/// The text that the user types or names, if there is any.
 fn correction(question: &Question) -> Option<Option<String>> {
     let default = recommended(question);
-    let enter = if default.is_some() { "takes the advice" } else { "deletes it" };
+    let enter = match &default {
+        Some(_) => "takes the advice",
+        None if question.excerpt.is_empty() => "goes back",
+        None => "deletes it",
+    };
     let typed = ask(&format!("New text, or @FILE (Enter {enter}):"))?;
     Some(match typed.strip_prefix('@') {
         Some(file) => {
             markdown::read(Utf8Path::new(file)).inspect_err(|error| _ = super::complain(error)).ok()
         }
-        None if typed.is_empty() => Some(default.unwrap_or_default()),
+        None if typed.is_empty() => default.or((!question.excerpt.is_empty()).then(String::new)),
         None => Some(typed),
     })
 }

@@ -233,7 +233,7 @@ fn find(bench: &Bench, id: &str) -> Result<(Finding, String)> {
             .help("`ousast scan --pin HEAD` lists them"));
         }
     };
-    let alone = Report { findings: vec![finding.clone()], rules: report.rules, ..Report::default() };
+    let alone = Report { findings: vec![finding.clone()], ..report };
     let text = String::from_utf8_lossy(&alone.render(Format::Text)).into_owned();
     Ok((finding, format!("Fix this finding of the security scan, at its cause.\n\n{text}")))
 }

@@ -14,19 +14,17 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"\]\([^)]*\)|\w+://\S+|`+([^`]+)`+|({path}|\.?\w(?:[\w./'’-]*\w)?(?:\(\))?|[.!?;:,])"))
 });
 
-const ADDING: &[&str] = &[
-    "add",
-    "create",
-    "introduce",
-    "implement",
-    "expose",
-    "define",
-    "write",
-    "build",
-    "provide",
-    "gain",
-    "new",
-];
+/// All that is read of a block of code.
+static REQUEST: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"(?m)^ *(?:{}) +/\S*", METHODS.join("|"))));
+
+const ADDING: &[&str] = &["add", "introduce", "gain", "new"];
+
+/// As orders these add something. With a subject, as in "the module defines", they say what is so.
+const MAKING: &[&str] = &["create", "implement", "expose", "define", "write", "build", "provide", "support"];
+
+/// Subjects that do what the draft proposes.
+const PROPOSALS: &[&str] = &["change", "pr", "spec", "plan", "feature", "proposal", "this"];
 
 const CHANGING: &[&str] = &[
     "change",
@@ -90,6 +88,12 @@ const LINKS: &[&str] = &[
     "while",
     "instead",
     "see",
+    "about",
+    "describing",
+    "listing",
+    "showing",
+    "covering",
+    "returning",
 ];
 
 const DENIALS: &[&str] = &["no", "not", "never", "without", "nor", "neither"];
@@ -149,8 +153,14 @@ impl<'t> Draft<'t> {
         let asides =
             markdown::sections(text, &blocks, |title| ASIDES.iter().any(|aside| title.starts_with(aside)));
         let (mut sentences, mut heading, mut lead) = (Vec::new(), Intent::Names, Intent::Names);
-        for block in blocks.iter().filter(|block| block.kind != Kind::Code) {
-            if asides.iter().any(|aside| aside.contains(&block.span.start)) {
+        for block in
+            blocks.iter().filter(|block| !asides.iter().any(|aside| aside.contains(&block.span.start)))
+        {
+            if block.kind == Kind::Code {
+                let start = block.span.start;
+                let routes = REQUEST.find_iter(&text[block.span.clone()]);
+                sentences
+                    .extend(routes.flat_map(|it| split(text, start + it.start()..start + it.end(), lead)));
                 continue;
             }
             let is_listed = matches!(block.kind, Kind::Item(_) | Kind::Row);
@@ -243,24 +253,49 @@ impl<'t> Sentence<'t> {
             let apart =
                 apart.find(|at| METHODS.contains(&self.tokens[*at].text)).filter(|_| inline.is_none());
             let method = inline.map(|(method, _)| method).or(apart.map(|at| self.tokens[at].text));
-            let intent = self.following(at).unwrap_or_else(|| self.governing(apart.unwrap_or(at)));
+            let first = apart.unwrap_or(at);
+            let intent = match self.following(at) {
+                Some(intent) => intent,
+                None if method.is_some() && self.spells_out(first) => Intent::Adds,
+                None => self.governing(first),
+            };
             Mention { at, text, span: start..start + text.len(), method, intent }
         })
     }
 
+    /// Whether a route spells out one that is added, as in "add an endpoint for one order: `GET /orders/{id}`".
+    fn spells_out(&self, at: usize) -> bool {
+        let is_added = |noun| self.is(noun, &["endpoint", "route"]) && self.governing(noun) == Intent::Adds;
+        let mut since_last = (0..at).rev().take_while(|at| !self.tokens[*at].text.contains('/'));
+        self.is(at.wrapping_sub(1), &[":", ",", "at"]) && since_last.any(is_added)
+    }
+
     /// What the words after a token say of it: `(new)`, `is added`, `will be removed`.
     fn following(&self, at: usize) -> Option<Intent> {
-        let mut verb =
+        let next =
             at + 1 + usize::from(self.is(at + 1, &["column", "table", "route", "endpoint", "function"]));
         let skipped =
-            (verb..).take_while(|at| self.is(*at, &["is", "are", "will", "be", "a", "must"])).count();
-        verb += skipped;
+            (next..).take_while(|at| self.is(*at, &["is", "are", "will", "be", "a", "must"])).count();
+        let verb = next + skipped;
         match self.word(verb) {
             "new" if skipped > 0 || self.word(verb + 1).len() < 2 => Some(Intent::Adds),
             word if skipped == 0 || !word.ends_with("ed") => None,
-            word if is_among(word, ADDING) => Some(Intent::Adds),
+            word if self.adds(verb) || is_among(word, &["create"]) => Some(Intent::Adds),
             word => is_among(word, CHANGING).then_some(Intent::Changes),
         }
+    }
+
+    /// Whether the word at `at` says that its object is new.
+    fn adds(&self, at: usize) -> bool {
+        let (word, before) = (self.word(at), at.wrapping_sub(1));
+        let is_proposed = MAKING.contains(&word) || word.ends_with("ing") || self.is(before, PROPOSALS);
+        let is_future = self.is(before, &["will", "now", "should"]);
+        let takes_one = self.is(at + 1, &["a", "an"]);
+        is_among(word, ADDING)
+            || is_among(word, MAKING) && (is_proposed || self.word(before) == "be")
+            || takes_one
+                && (self.is(at, &["need", "want", "get"]) || is_future && self.is(at, &["has", "have"]))
+            || is_future && word == "serve"
     }
 
     /// What the nearest verb before a token does with it.
@@ -278,13 +313,12 @@ impl<'t> Sentence<'t> {
                     continue;
                 }
                 Some("to" | "as" | "into" | "with") if is_among(word, RENAMING) => Intent::Unsure,
-                // One may create a class in a file that is new itself, but not add to one.
-                Some("in" | "under") if is_among(word, &ADDING[1..]) && word != "new" => Intent::Unsure,
-                Some("with") if is_among(word, ADDING) => Intent::Unsure,
-                None if is_among(word, ADDING) => Intent::Adds,
+                // One may put a class in a file that is new itself, but not add to one.
+                Some("in" | "under" | "with") if self.adds(before) => Intent::Unsure,
+                None if self.adds(before) => Intent::Adds,
                 None if is_among(word, CHANGING) => Intent::Changes,
-                None if is_among(word, USING) && !is_name => Intent::Uses,
-                Some(_) if [ADDING, CHANGING, USING].iter().any(|verbs| is_among(word, verbs)) => {
+                None if is_among(word, USING) && !is_name || is_among(word, MAKING) => Intent::Uses,
+                Some(_) if [ADDING, MAKING, CHANGING, USING].iter().any(|verbs| is_among(word, verbs)) => {
                     Intent::Names
                 }
                 _ => continue,

@@ -6,6 +6,7 @@ mod models;
 mod names;
 mod plan;
 mod run;
+mod spelling;
 mod store;
 mod tables;
 

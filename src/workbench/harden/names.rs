@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::draft::{Intent, Mention, Sentence};
 use super::manifest::{Kind, Question};
 use super::pattern;
-use crate::error::likely;
+use super::spelling::{gist, is_named_like_code, is_slip_for, nearest};
 use crate::facts::last_name;
 use crate::facts::symbols::{self, Definition};
 use crate::language::Syntax;
@@ -32,17 +32,6 @@ const SYMBOL_NOUNS: &[&str] = &["function", "method", "class", "helper", "handle
 /// Nouns for what is no definition, though it is written like one.
 const DATA_NOUNS: &[&str] =
     &["column", "field", "table", "parameter", "header", "key", "index", "argument", "variable", "flag"];
-
-/// Verbs that name the same work. The first stands for the rest.
-const SYNONYMS: &[&[&str]] = &[
-    &["get", "fetch", "find", "load", "lookup", "retrieve"],
-    &["delete", "remove", "destroy"],
-    &["create", "make", "insert"],
-    &["validate", "verify", "check"],
-];
-
-/// Words that only tell a copy from its original.
-const FILLERS: &[&str] = &["v2", "v3", "2", "safe", "safely", "helper", "impl", "alt"];
 
 /// How many of the repository's things one question cites.
 const CITED: usize = 3;
@@ -142,7 +131,8 @@ impl<'i> Names<'i> {
                 return Some(Thing::File(path.trim_end_matches('/').to_owned()));
             }
         }
-        let found = SYMBOL.captures(text).filter(|found| is_code || found.get(2).is_some())?;
+        let found =
+            SYMBOL.captures(text).filter(|found| is_code || found.get(2).is_some() || text.contains('_'))?;
         let parts = found[1].split(['.', ':', '#', '-', '>', '\\']).filter(|part| !part.is_empty());
         (!sentence.is_called(mention.at, DATA_NOUNS)).then(|| Thing::Symbol(parts.into_iter().join(".")))
     }
@@ -162,7 +152,7 @@ impl<'i> Names<'i> {
         if mention.intent == Intent::Adds {
             let existing = self.likeness(sentence, mention, thing)?;
             return Some(removal_first(sentence, &written(mention), &format!("{thing:?}"), &existing));
-        } else if is_new || mention.intent == Intent::Denies {
+        } else if is_new && mention.intent != Intent::Unsure || mention.intent == Intent::Denies {
             return None;
         }
         let kind = thing.unknown();
@@ -178,8 +168,11 @@ impl<'i> Names<'i> {
             let name = name.or_else(|| FILE.captures(mention.text))?.get(1)?;
             span = span.start + name.start()..span.start + name.end();
         }
+        // A file that may be new is asked about only if one is spelt almost the same.
+        let is_slip =
+            kind == Kind::UnknownFile && spelling.as_ref().is_some_and(|it| is_slip_for(mention.text, it));
         let question = Question::new(kind, &format!("{thing:?}"), span, observed, NEW_OR_SLIP);
-        (mention.intent != Intent::Unsure).then(|| question.suggest(spelling))
+        (mention.intent != Intent::Unsure || is_slip).then(|| question.suggest(spelling))
     }
 
     /// Whether the repository has what a user's words name.
@@ -272,7 +265,12 @@ impl<'i> Names<'i> {
             _ if ["Error", "Exception"].iter().any(|ending| own.ends_with(ending)) => false,
             // It may be a variable of the environment.
             _ if own == own.to_uppercase() => is_claim,
-            _ => is_claim || !is_word && matches!(mention.intent, Intent::Uses | Intent::Changes),
+            _ if is_word => is_claim,
+            _ => {
+                is_claim
+                    || is_named_like_code(own)
+                    || matches!(mention.intent, Intent::Uses | Intent::Changes)
+            }
         };
         let is_slip = parts.len() == 1 && !is_word && meant.is_some_and(|meant| is_slip_for(lacking, meant));
         (is_asked || is_slip).then_some(())?;
@@ -339,21 +337,4 @@ fn cite(definition: &Definition) -> String {
 
 fn claims_a_symbol(sentence: &Sentence, mention: &Mention) -> bool {
     mention.text.ends_with(')') || sentence.is_called(mention.at, SYMBOL_NOUNS)
-}
-
-/// What a name says, whatever its case, the order of its words, and its choice of verb.
-fn gist(name: &str) -> BTreeSet<String> {
-    let usual =
-        |word: &str| SYNONYMS.iter().find(|all| all.contains(&word)).map_or(word, |all| all[0]).to_owned();
-    name.to_snake_case().split('_').filter(|word| !FILLERS.contains(word)).map(usual).collect()
-}
-
-fn is_slip_for(name: &str, other: &str) -> bool {
-    name.len() >= 8 && strsim::damerau_levenshtein(&name.to_snake_case(), &other.to_snake_case()) <= 1
-}
-
-/// As [`likely`], but quick among very many.
-pub fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    likely(word, candidates.filter(|other| other.len().abs_diff(word.len()) <= 3))
-        .filter(|other| strsim::damerau_levenshtein(word, other) <= 3)
 }

@@ -6,7 +6,8 @@ use heck::ToSnakeCase;
 
 use super::draft::{Intent, Mention, Sentence};
 use super::manifest::{Kind, Question};
-use super::names::nearest;
+use super::names::{NEW_OR_SLIP, removal_first};
+use super::spelling::nearest;
 use crate::facts::symbols;
 use crate::workbench::inventory::{Inventory, Table};
 
@@ -207,11 +208,11 @@ impl<'i> Schemas<'i> {
 
 fn already(sentence: &Sentence, name: &str, existing: String) -> Question {
     let evidence = format!("The code already has {existing}");
-    super::names::removal_first(sentence, name, existing.split(" (").next().unwrap_or(name), &evidence)
+    removal_first(sentence, name, existing.split(" (").next().unwrap_or(name), &evidence)
 }
 
 fn lacking(mention: &Mention, observed: String, meant: Option<&str>) -> Question {
-    Question::new(Kind::UnknownTable, mention.text, mention.span.clone(), observed, super::names::NEW_OR_SLIP)
+    Question::new(Kind::UnknownTable, mention.text, mention.span.clone(), observed, NEW_OR_SLIP)
         .suggest(meant.map(str::to_owned))
 }
 

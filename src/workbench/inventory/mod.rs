@@ -1,5 +1,7 @@
 //! What a repository has, by its facts: files, definitions, routes and tables.
 
+mod conventions;
+mod methods;
 mod path;
 mod prefixes;
 mod routes;
@@ -13,9 +15,9 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use self::methods::METHODS;
 pub use self::path::Shape;
 use self::prefixes::{Mounts, Prefixes};
-pub use self::routes::METHODS;
 use crate::error::Result;
 use crate::facts::file::{Key, Role};
 use crate::facts::ir::{ArgKind, Const, Entry, FileId, FunctionId, Op};

@@ -3,14 +3,13 @@
 
 use itertools::Itertools;
 
+use super::methods::method;
 use super::prefixes::{Prefixes, collection, join};
 use super::values::{self, UNKNOWN};
 use super::{Route, Spot};
 use crate::facts::ir::{Entry, FileId, FunctionId, Op};
 use crate::facts::link::{Effort, FunctionRef, Linker, Site, Target};
 use crate::language::Language;
-
-pub const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 
 /// Calls that take a path and a handler, and are told the methods apart from their name, if at all.
 const DECLARING: &[&str] = &[
@@ -46,17 +45,6 @@ const ROUTERS: &[&str] = &[
 const CLIENTS: &[&str] =
     &["$", "jquery", "axios", "request", "requests", "superagent", "supertest", "needle", "https"];
 
-/// What a resource serves: Rails' name for the action, Laravel's, the methods, and the path below the collection.
-const ACTIONS: [(&str, &str, &[&str], &str); 7] = [
-    ("index", "index", &["GET"], ""),
-    ("create", "store", &["POST"], ""),
-    ("new", "create", &["GET"], "new"),
-    ("show", "show", &["GET"], ":id"),
-    ("edit", "edit", &["GET"], ":id/edit"),
-    ("update", "update", &["PUT", "PATCH"], ":id"),
-    ("destroy", "destroy", &["DELETE"], ":id"),
-];
-
 pub struct Finder<'l, 'p> {
     pub linker: &'l mut Linker<'p>,
     pub prefixes: Prefixes<'l>,
@@ -89,11 +77,18 @@ impl Finder<'_, '_> {
         self.routes
     }
 
-    fn language(&self) -> Language {
+    pub fn language(&self) -> Language {
         self.linker.program.language
     }
 
-    fn add(&mut self, at: Site, prefixes: &[String], path: &str, methods: &[String], handler: Option<&str>) {
+    pub fn add(
+        &mut self,
+        at: Site,
+        prefixes: &[String],
+        path: &str,
+        methods: &[String],
+        handler: Option<&str>,
+    ) {
         let spot = Spot::of(self.linker, at);
         self.routes.extend(prefixes.iter().map(|prefix| Route {
             methods: methods.to_vec(),
@@ -267,127 +262,13 @@ impl Finder<'_, '_> {
         })
     }
 
-    /// The methods that a value lists, as texts or as a library's constants.
-    fn methods_in(&mut self, list: Site) -> Vec<String> {
-        let elements = values::elements(self.linker, list);
-        let spelt = |element| match values::text(self.linker, element) {
-            Some(text) => method(&text),
-            None if self.linker.call(element).is_some() => None,
-            None => values::name(self.linker, element).strip_prefix("method").and_then(method),
-        };
-        elements.into_iter().filter_map(spelt).collect()
-    }
-
-    /// Those of `methods=[…]`, or of a `.Methods(…)` that follows.
-    fn listed_methods(&mut self, call: Site) -> Vec<String> {
-        let mut lists = Vec::from_iter(values::option(self.linker, call, &["methods", "method", "via"]));
-        for user in values::users(self.linker, call) {
-            if values::name(self.linker, user) == "methods" {
-                lists.extend(values::arguments(self.linker, user));
-            }
-        }
-        let elements = lists.into_iter().flat_map(|list| values::elements(self.linker, list)).collect_vec();
-        let spelt = |element| {
-            let word =
-                values::text(self.linker, element).unwrap_or_else(|| values::name(self.linker, element));
-            method(word.trim_start_matches("method"))
-        };
-        elements.into_iter().filter_map(spelt).collect()
-    }
-
-    /// Those that a class has members for, or that a view's decorators admit. None means any.
-    fn handled_methods(&mut self, handler: Site) -> Vec<String> {
-        let Some(view) = self.linker.function_at(handler) else {
-            let lineage = self.linker.lineage(handler);
-            // A library's view may handle more than the project's subclass spells out.
-            let is_generic = |api: &str| api.contains("generic") && !api.ends_with(".View");
-            if lineage.iter().filter_map(|base| base.api()).any(|api| is_generic(&api)) {
-                return Vec::new();
-            }
-            let members = lineage.iter().filter_map(|class| class.site()).flat_map(|class| {
-                let Op::Class(id) = self.linker.op(class) else { return &[][..] };
-                &self.linker.file(class.function.file).class(*id).members
-            });
-            return members.filter_map(|(name, _)| method(name.trim_start_matches("do"))).unique().collect();
-        };
-        let mut methods = Vec::new();
-        for decorator in self.linker.signature(view).annotations.iter().map(|value| handler.with(*value)) {
-            methods.extend(values::name(self.linker, decorator).strip_prefix("require_").and_then(method));
-            for list in values::arguments(self.linker, decorator) {
-                methods.extend(self.methods_in(list));
-            }
-        }
-        methods
-    }
-
-    /// Rails' `resources :orders`, Laravel's `Route::resource("orders", …)`, Django REST's `router.register(…)`.
-    fn resource(&mut self, call: Site, name: &str) -> Option<()> {
-        let is_rails = self.is_in_rails_routes(call);
-        let has_forms = match (name, self.language()) {
-            ("resources" | "resource", Language::Ruby) if is_rails => true,
-            ("resource" | "apiresource", Language::Php) | ("register", Language::Python) => {
-                let router = values::receiver(self.linker, call)?;
-                values::goes_by(self.linker, router, is_router).then_some(name == "resource")?
-            }
-            _ => return None,
-        };
-        let [only, except] = ["only", "except"].map(|option| {
-            values::option(self.linker, call, &[option]).map(|actions| values::texts(self.linker, actions))
-        });
-        let arguments = values::arguments(self.linker, call).into_iter().take(if is_rails { 16 } else { 1 });
-        let named = arguments.filter_map(|argument| values::text(self.linker, argument)).collect_vec();
-        let paths = values::option_text(self.linker, call, &["path"]).map_or(named, |path| vec![path]);
-        let prefixes = self.prefixes.of_call(self.linker, call);
-        let is_singular = is_rails && name == "resource";
-        for (path, (rails, laravel, methods, below)) in paths.iter().cartesian_product(ACTIONS) {
-            let action = if is_rails { rails } else { laravel };
-            let lists = |actions: &Vec<String>| actions.iter().any(|listed| listed == action);
-            let is_served = only.as_ref().is_none_or(lists)
-                && !except.as_ref().is_some_and(lists)
-                && (has_forms || !matches!(rails, "new" | "edit"))
-                && !(is_singular && action == "index");
-            let below = if rails == "new" { action } else { below };
-            let below = if is_singular { below.trim_start_matches(":id") } else { below };
-            let methods = methods.iter().map(|method| (*method).to_owned()).collect_vec();
-            if is_served {
-                self.add(call, &prefixes, &join(&path.replace('.', "/:id/"), below), &methods, Some(action));
-            }
-        }
-        Some(())
-    }
-
-    fn is_in_rails_routes(&self, call: Site) -> bool {
+    pub fn is_in_rails_routes(&self, call: Site) -> bool {
         let path = self.linker.path(call.function.file);
         self.language() == Language::Ruby && (path.ends_with("routes.rb") || path.contains("config/routes/"))
     }
-
-    /// Next's `app/x/route.ts` and `pages/api/x.ts`, and SvelteKit's `routes/x/+server.ts`.
-    fn placed(&mut self, file: FileId) -> Option<()> {
-        (self.language() == Language::JavaScript).then_some(())?;
-        let stem = format!("/{}", self.linker.path(file).rsplit_once('.')?.0);
-        let below =
-            |folder: &str, name: &str| Some(stem.strip_suffix(name)?.split_once(folder)?.1.to_owned());
-        let path = (below("/app/", "/route").or_else(|| below("/routes/", "/+server"))).or_else(|| {
-            Some(format!("api/{}", stem.split_once("/pages/api/")?.1.trim_end_matches("/index")))
-        })?;
-        let variables = self.linker.file(file).variables.iter().map(|variable| variable.name.to_string());
-        let methods = variables.filter(|name| METHODS.contains(&name.as_str())).collect_vec();
-        let path = format!("/{}", path.split('/').filter(|folder| !folder.starts_with('(')).join("/"));
-        let spot = Spot { path: self.linker.path(file).to_owned(), line: 1 };
-        if !methods.is_empty() || stem.contains("/pages/api/") {
-            self.routes.push(Route { methods, path, handler: None, spot });
-        }
-        Some(())
-    }
 }
 
-fn is_router(word: &str) -> bool {
+pub fn is_router(word: &str) -> bool {
     let word = word.trim_start_matches('$');
     ROUTERS.contains(&word) || ["router", "route", "group"].iter().any(|ending| word.ends_with(ending))
-}
-
-/// The method of HTTP that a word is, in any case.
-pub fn method(word: &str) -> Option<String> {
-    let word = if word == "del" { "delete" } else { word };
-    METHODS.iter().find(|method| method.eq_ignore_ascii_case(word)).map(|method| (*method).to_owned())
 }
