@@ -1,5 +1,6 @@
 //! Tests that use the binary as a user would. They are one crate, so that they cost one link.
 
+mod docs;
 pub mod engine;
 mod flows;
 mod harden;
