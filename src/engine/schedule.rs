@@ -5,13 +5,10 @@ use std::collections::BinaryHeap;
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
-use crate::graph::{Graph, NodeId, Work};
+use crate::graph::{Graph, NodeId};
 
 /// The longest remaining chain in milliseconds, then written order.
 type Ready = (u64, Reverse<NodeId>);
-
-/// Puts a case that is under way before any that is not, so that few are in memory at once.
-const UNDER_WAY: u64 = 1 << 62;
 
 pub struct Schedule<'a> {
     graph: &'a Graph,
@@ -203,9 +200,9 @@ impl Drop for Turn<'_, '_> {
         {
             let unmet = &mut queue.unmet[dependent as usize];
             *unmet -= 1;
-            let is_action = schedule.graph.recipe(dependent).work == Work::Action;
-            let priority = schedule.chains[dependent as usize] + if is_action { UNDER_WAY } else { 0 };
-            queue.ready.extend((*unmet == 0).then_some((priority, Reverse(dependent))));
+            queue
+                .ready
+                .extend((*unmet == 0).then_some((schedule.chains[dependent as usize], Reverse(dependent))));
         }
     }
 }
