@@ -35,9 +35,12 @@ pub struct Bench {
 impl Bench {
     /// For the project around `path` as it is now, under its own settings.
     pub fn open(name: &str, path: &str, engine: &EngineFlags) -> Result<Self> {
-        let subject = Subject::locate(path)?;
+        Self::of(name, &Subject::locate(path)?, None, engine)
+    }
+
+    pub fn of(name: &str, subject: &Subject, since: Option<&str>, engine: &EngineFlags) -> Result<Self> {
         let analysis = subject.settings_file().map(|file| graph::load_analysis(&file)).transpose()?;
-        Self::new(name, subject.case(None, None)?, analysis.unwrap_or_default(), engine)
+        Self::new(name, subject.case(None, since)?, analysis.unwrap_or_default(), engine)
     }
 
     pub fn new(name: &str, case: Case, analysis: Analysis, engine: &EngineFlags) -> Result<Self> {

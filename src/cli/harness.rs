@@ -1,12 +1,13 @@
 //! `ousast harness`: research whose state is six Markdown files.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::bench::{self, Bench, ModelChoice};
 use super::build::EngineFlags;
 use super::print;
-use super::scan::subject::Subject;
+use super::scan::subject::{Subject, is_crowded};
 use crate::actions::research::{ACCOUNT, Research, Task};
 use crate::error::{Context, Error, Exit, Result};
 use crate::workbench::harness::{Harness, Words};
@@ -83,12 +84,13 @@ impl Place {
 
 /// The nearest folder that spec-kit has set up, else the repository, else the current folder.
 fn project() -> Result<Utf8PathBuf> {
-    let root = Utf8PathBuf::from(Subject::locate(".")?.case(None, None)?.repo);
     let here = Utf8Path::new(".").canonicalize_utf8().or_input(|| "cannot use the current folder")?;
-    let mut above = here.ancestors().take_while(|it| {
-        it.starts_with(&root) || !super::scan::subject::is_crowded(it) && !root.join(".git").exists()
-    });
-    Ok(above.find(|folder| folder.join(".specify").is_dir()).map_or(root.clone(), Utf8Path::to_owned))
+    let above = here.ancestors().take_while(|folder| !is_crowded(folder));
+    let mut above = above.take_while_inclusive(|folder| !folder.join(".git").exists());
+    match above.find(|folder| folder.join(".specify").is_dir()) {
+        Some(folder) => Ok(folder.to_owned()),
+        None => Ok(Subject::locate(".")?.case(None, None)?.repo.into()),
+    }
 }
 
 pub fn init(project: &Utf8Path, words: &[String]) -> Result<String> {

@@ -18,11 +18,18 @@ pub struct Definition {
     pub place: Place,
     /// A method's is qualified by its class.
     pub name: String,
+    /// The names of the functions that it is nested in, each followed by a dot.
+    pub within: String,
     pub kind: Kind,
     created: Label,
 }
 
 impl Definition {
+    /// Only overloads in one file share this.
+    pub fn nested_name(&self) -> String {
+        [&*self.within, &self.name].concat()
+    }
+
     /// Those of one file, among some that are sorted by place.
     pub fn all_in<'a>(sorted: &'a [Self], path: &str) -> &'a [Self] {
         let rest = &sorted[sorted.partition_point(|it| it.place.path.as_str() < path)..];
@@ -65,12 +72,19 @@ impl Linker<'_> {
             let at = top.sibling(FunctionId::at(id));
             let (place, name) = (self.place_of_function(at), self.function_name(at));
             let created = self.label(at.sibling(function.parent).at(function.created));
-            found.push(Definition { place, name, kind: Kind::Function, created });
+            let within = self.nesting(at.sibling(function.parent));
+            found.push(Definition { place, name, within, kind: Kind::Function, created });
         }
         let mut add = |linker: &mut Self, name: &str, kind, created: (FunctionId, Value)| {
             let site = top.sibling(created.0).at(created.1);
             let (place, created) = (linker.place(site), linker.label(site));
-            found.push(Definition { place, name: name.to_owned(), kind, created });
+            found.push(Definition {
+                place,
+                name: name.to_owned(),
+                within: linker.nesting(site.function),
+                kind,
+                created,
+            });
         };
         for class in facts.classes.iter().filter(|class| !class.name.is_empty()) {
             add(self, &class.name, Kind::Class, (class.parent, class.created));
@@ -88,6 +102,12 @@ impl Linker<'_> {
         }
         found.sort_by(|one, other| one.place.cmp(&other.place));
         found
+    }
+
+    fn nesting(&mut self, at: FunctionRef) -> String {
+        let mut named = self.enclosing(at);
+        named.retain(|around| !self.signature(*around).name.is_empty());
+        named.into_iter().rev().map(|around| self.function_name(around) + ".").collect()
     }
 
     /// Whether a value is imported, or is a definition with a name of its own.

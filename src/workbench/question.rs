@@ -1,5 +1,7 @@
 //! Turns a question in words into searches: which symbols it names, and what it wants to know of them.
 
+use std::cmp::Reverse;
+
 use itertools::Itertools;
 
 use super::codebase::{Definition, Kind, holds};
@@ -69,6 +71,12 @@ impl Question {
             names = rare.map(|(word, _)| word.text).unique().collect();
         }
         let unknown = question.resolve(&names, &words, is_exact, wanted, survey);
+        if !is_exact && names.len() > unknown.len() + 1 {
+            let taken = names.iter().filter(|name| !unknown.contains(name)).join(", ");
+            question
+                .remarks
+                .push(format!("Taken as names: {taken}. Put one in backticks to ask about it alone."));
+        }
         if question.searches.is_empty() && !is_exact && says(&WORRIES) {
             question.searches.push(Search::new(Relation::Flow, ""));
         } else if is_exact || question.searches.is_empty() {
@@ -186,19 +194,20 @@ fn locates(word: &str, definition: &Definition) -> bool {
     is_around && !ORDINARY.split(' ').contains(&word) || is_path(word, &definition.place.path)
 }
 
-/// Of namesakes, those that matter most: by findings, then dangerous operations, then who calls them.
+/// Of namesakes, those that matter most: called at all, then by findings, dangerous operations, and callers.
 fn likeliest<'d>(all: &[&'d Definition], survey: &Survey) -> Vec<&'d Definition> {
-    let mut best = all.iter().copied().max_set_by_key(|it| {
+    if all.len() == 1 {
+        return all.to_vec();
+    }
+    let risk = |it: &'d Definition| {
         let is_dangerous = survey.alerts.iter().any(|alert| holds(&it.place, &alert.place));
         (it.kind != Kind::Variable, survey.flows(&full_name(it), &[it]).next().is_some(), is_dangerous)
-    });
-    if best.len() == 1 {
-        return best;
-    }
-    best.truncate(MOST_COMPARED);
-    best.into_iter().max_set_by_key(|it| {
+    };
+    let riskiest = all.iter().copied().sorted_by_cached_key(|it| Reverse(risk(it))).take(MOST_COMPARED);
+    riskiest.max_set_by_key(|it| {
         let callers = survey.code.callers(it);
-        (callers.iter().filter(|call| call.place.path != it.place.path).count(), callers.len())
+        let from_afar = callers.iter().filter(|call| call.place.path != it.place.path).count();
+        (!callers.is_empty(), risk(it), from_afar, callers.len())
     })
 }
 

@@ -71,7 +71,8 @@ impl Reply {
             true => vec![format!("{}.", counted(reply.findings.len(), "definition"))],
             false => subjects.into_iter().take(ENOUGH).map(sentence).collect(),
         };
-        let cut = is_cut.then(|| format!("Only the nearest {} are listed.", reply.findings.len()));
+        let cut =
+            is_cut.then(|| format!("Only the nearest {} are listed or followed.", reply.findings.len()));
         reply.summary = sentences.into_iter().chain(cut).chain(question.remarks.clone()).join(" ");
         Ok(reply)
     }

@@ -43,7 +43,7 @@ pub struct Search {
     /// How many calls lie between the subject and what is found.
     pub distance: usize,
     /// At a distance, the functions that the search goes on from.
-    through: Vec<String>,
+    through: Vec<Place>,
 }
 
 /// Something that a search found.
@@ -57,7 +57,7 @@ pub struct Lead {
     detail: String,
     pub importance: Importance,
     /// The function at the far end of a call.
-    onward: Option<String>,
+    onward: Option<Place>,
 }
 
 #[derive(
@@ -116,13 +116,14 @@ impl fmt::Display for Search {
 
 /// A name that means one definition, or one set of overloads.
 pub fn full_name(definition: &Definition) -> String {
-    format!("{}::{}", definition.place.path, definition.name)
+    format!("{}::{}", definition.place.path, definition.nested_name())
 }
 
-/// The folders, the file and the class that a definition lies in, and then its own name.
+/// The folders, the file, the functions and the class that a definition lies in, and then its own name.
 pub fn name_parts(definition: &Definition) -> impl DoubleEndedIterator<Item = &str> {
     let path = &definition.place.path;
-    path.rsplit_once('.').map_or(&**path, |(stem, _)| stem).split('/').chain(definition.name.split('.'))
+    let inner = definition.within.split_terminator('.').chain(definition.name.split('.'));
+    path.rsplit_once('.').map_or(&**path, |(stem, _)| stem).split('/').chain(inner)
 }
 
 impl<'a> Survey<'a> {
@@ -134,7 +135,8 @@ impl<'a> Survey<'a> {
         onward: bool,
         mut visit: impl FnMut(&Search, Vec<Lead>) -> Result<Option<Vec<Lead>>>,
     ) -> Result<()> {
-        let mut seen: FxHashSet<_> = searches.iter().map(|search| search.subject.clone()).collect();
+        let subjects = searches.iter().flat_map(|search| self.named(&search.subject));
+        let mut seen: FxHashSet<_> = subjects.map(|it| it.place.clone()).collect();
         let mut pending: VecDeque<_> = searches.iter().cloned().collect();
         while let Some(search) = pending.pop_front() {
             let leads = self.search(&search);
@@ -157,15 +159,19 @@ impl<'a> Survey<'a> {
                 true => ("hands a library", String::new()),
                 false => ("calls", format!("The call is {}.", site.text)),
             };
-            let (claim, onward) = (format!("`{}` {verb} `{callee}`.", site.caller), onward.map(full_name));
+            let within = self.caller(&site).map_or("", |it| &it.within);
+            let claim = format!("`{within}{}` {verb} `{callee}`.", site.caller);
+            let onward = onward.map(|it| it.place.clone());
             Lead { relation: *relation, place: site.place, claim, detail, importance, onward }
         };
         let caller = |site: CallSite, callee: &str| {
-            let around = self.code.around(&site.place);
-            call(site, callee, around)
+            let onward = self.caller(&site);
+            call(site, callee, onward)
         };
-        let names = if *distance == 0 { std::slice::from_ref(subject) } else { through };
-        let named = names.iter().flat_map(|name| self.named(name)).collect_vec();
+        let named = match distance {
+            0 => self.named(subject),
+            _ => through.iter().filter_map(|place| self.code.around(place)).collect(),
+        };
         match relation {
             Relation::Definition => {
                 named.into_iter().chain(self.code.definitions_in(subject)).map(defined).collect()
@@ -189,16 +195,21 @@ impl<'a> Survey<'a> {
         }
     }
 
+    /// A decorator lies at its function's place, and is called by the code around that.
+    fn caller(&self, site: &CallSite) -> Option<&'a Definition> {
+        self.code.around(&site.place).filter(|it| it.name == site.caller)
+    }
+
     /// What `run`, `Orders.run`, `shop.orders.run` or `shop/orders.py::Orders.run` may mean.
     pub fn named(&self, name: &str) -> Vec<&'a Definition> {
-        let (among, name) =
-            match name.split_once("::").map(|(path, name)| (self.code.definitions_in(path), name)) {
-                Some((file, name)) if file.iter().any(|it| it.name == name) => {
-                    return file.iter().filter(|it| it.name == name).collect();
-                }
-                Some((file @ [_, ..], name)) => (file, name),
-                _ => (self.code.definitions(), name),
-            };
+        let in_file = name.split_once("::").map(|(path, name)| (self.code.definitions_in(path), name));
+        let in_file = in_file.filter(|(file, _)| !file.is_empty());
+        let exact =
+            in_file.iter().flat_map(|(file, name)| file.iter().filter(move |it| it.nested_name() == *name));
+        if let exact @ [_, ..] = &exact.collect_vec()[..] {
+            return exact.to_vec();
+        }
+        let (among, name) = in_file.unwrap_or((self.code.definitions(), name));
         let name = name.replace("->", ".");
         let parts = name.split(['.', ':', '#', '\\', '/']).filter(|part| !part.is_empty()).collect_vec();
         let Some((&last, qualifiers)) = parts.split_last() else { return Vec::new() };
@@ -230,7 +241,7 @@ impl<'a> Survey<'a> {
 }
 
 fn defined(definition: &Definition) -> Lead {
-    let Definition { place, name, kind, .. } = definition;
+    let (Definition { place, kind, .. }, name) = (definition, definition.nested_name());
     Lead {
         relation: Relation::Definition,
         place: place.clone(),

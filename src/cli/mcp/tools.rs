@@ -8,12 +8,11 @@ use serde_json::{Map, Value, json};
 
 use crate::actions::research::{ACCOUNT, Research, Task};
 use crate::actions::scout::REPLY;
-use crate::case::Case;
 use crate::cli::bench::{self, Bench};
 use crate::cli::build::EngineFlags;
+use crate::cli::scan::subject::Subject;
 use crate::cli::{harness, scout};
 use crate::error::{Context, Error, Result};
-use crate::graph;
 use crate::report::{Finding, Report};
 use crate::scope::is_within;
 use crate::source::Repository;
@@ -87,10 +86,10 @@ impl Folder {
         })
     }
 
-    fn bench(&self) -> Result<Bench> {
-        let settings = Some(self.root.join("loop.yaml")).filter(|file| file.is_file() && !file.is_symlink());
-        let analysis = settings.map(|file| graph::load_analysis(&file)).transpose()?.unwrap_or_default();
-        Bench::new("mcp", Case { repo: self.root.to_string(), ..Case::default() }, analysis, &self.engine)
+    fn bench(&self, since: Option<&str>) -> Result<Bench> {
+        let repository = Repository::around(&self.root)?.map(Box::new);
+        let subject = Subject::Local { root: self.root.clone(), focus: String::new(), repository };
+        Bench::of("mcp", &subject, since, &self.engine)
     }
 
     /// The same error whether or not there is such a path outside, so that nothing is learnt of what is there.
@@ -103,15 +102,12 @@ impl Folder {
     }
 
     fn report(&self, since: Option<&str>) -> Result<Report> {
-        let mut bench = self.bench()?;
-        bench.case.since = since
-            .map(|since| Repository::holding(&self.root, since)?.merge_base(since, "HEAD"))
-            .transpose()?;
+        let bench = self.bench(since)?;
         crate::actions::report::read(bench::output(&bench.build(json!({}), "report")?, "report")?)
     }
 
     fn ask(&self, question: &str) -> Result<String> {
-        let bench = self.bench()?;
+        let bench = self.bench(None)?;
         let built = bench.survey("scout", scout::target(question, None)?, false)?;
         let reply: Reply = bench::output(&built, "scout")?.read_json(REPLY)?;
         Ok(scout::with_status(&reply, built.exit).to_string())
@@ -119,7 +115,7 @@ impl Folder {
 
     fn research(&self, task: Task, words: Vec<String>) -> Result<String> {
         let target = harness::target(&Research { task, words, project: self.root.clone() })?;
-        let bench = self.bench()?;
+        let bench = self.bench(None)?;
         let built = bench.survey(&task.to_string(), target, true)?;
         Ok(String::from_utf8_lossy(&bench::output(&built, &task.to_string())?.read(ACCOUNT)?).into_owned())
     }

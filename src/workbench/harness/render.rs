@@ -127,8 +127,13 @@ pub fn report(notes: &Notes) -> Result<String> {
         text.extend(lines.iter().map(|line| format!("- {}\n", Printable(line))));
     };
     list("Mission", notes.missions().into_iter().map(str::to_owned).collect());
-    let state =
-        |(question, is_answered)| format!("{question} ({})", if is_answered { "answered" } else { "open" });
+    let state = |(question, is_answered): (String, _)| match is_answered {
+        true => format!("{question} (answered)"),
+        false if notes.has_logged("stop", &question) => {
+            format!("{question} (stopped, as it brought nothing new)")
+        }
+        false => format!("{question} (open)"),
+    };
     list("Questions", notes.questions().into_iter().map(state).collect());
     let answers = notes.observations().into_iter().filter_map(|(_, text)| text.strip_prefix(ANSWER));
     list(

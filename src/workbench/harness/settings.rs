@@ -51,6 +51,10 @@ pub struct Words {
 
 impl Words {
     pub fn of(arguments: &[String]) -> Result<Self> {
+        // A misspelt limit is taken for one, so that it is refused and does not end up in the mission.
+        let is_setting = |(key, value): &(&str, &str)| {
+            index(key).is_some() || value.parse::<usize>().is_ok() && slip(key).is_some()
+        };
         let mut words = Self::default();
         for argument in arguments {
             // A folder's name may hold a space.
@@ -60,7 +64,7 @@ impl Words {
             for word in
                 argument.split(|c: char| !is_whole && c.is_whitespace()).filter(|word| !word.is_empty())
             {
-                match word.split_once('=').filter(|(key, _)| index(key).is_some() || slip(key).is_some()) {
+                match word.split_once('=').filter(is_setting) {
                     Some((key, value)) => words.settings.push((key.to_owned(), value.to_owned())),
                     None => words.text.extend([if words.text.is_empty() { "" } else { " " }, word]),
                 }

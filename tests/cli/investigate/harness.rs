@@ -13,9 +13,9 @@ fn init(w: &Workspace, words: &str, variables: &[(&str, &str)]) -> Run {
 #[test]
 fn init_writes_six_files_and_copies_nothing_from_the_spec() {
     let w = Workspace::with(&[("specs/001-login/spec.md", "Marmalade")]);
-    let run = init(&w, "Why is debug=true in production", &[]).exits(0);
+    let run = init(&w, "Why is direction=up in production", &[]).exits(0);
     run.says("specs/001-login/harness")
-        .says("Mission: Why is debug=true in production")
+        .says("Mission: Why is direction=up in production")
         .says("harness explore");
     let files = snapshot(&w.path("specs/001-login/harness"));
     let names =

@@ -48,6 +48,18 @@ fn a_question_chooses_among_namesakes_and_says_how_far_to_look() {
 }
 
 #[test]
+fn only_the_nested_function_that_calls_is_followed_and_not_its_namesake_in_the_same_file() {
+    let maker =
+        |name, body| format!("def {name}():\n    def process(x):\n        {body}\n    return process\n");
+    let users = "def load(): reader()(1)\ndef save(): writer()(1)\n";
+    let code =
+        ["import pickle\n", &maker("reader", "pickle.loads(x)"), &maker("writer", "pass"), users].concat();
+    let (places, reply) = scout(&Workspace::with(&[("types.py", &code)]), "what reaches pickle.loads");
+    assert_eq!(places, ["types.py:4", "types.py:10"]);
+    assert!(reply.to_string().contains("`load` calls `types.py::reader.process`"), "{reply}");
+}
+
+#[test]
 fn other_languages_rename_and_share_names_too() {
     let w = Workspace::with(&[
         ("db.js", "exports.runQuery = function (sql) { return sql }\n"),
