@@ -13,6 +13,7 @@ const MAX_DOUBT: u8 = 7;
 
 macro_rules! guesses {
     ($($(#[doc = $doc:literal])* $name:ident = $weight:literal,)*) => {
+        #[expect(clippy::upper_case_acronyms, reason = "they are named as their flags are")]
         enum Bit { $($name),* }
 
         bitflags::bitflags! {
