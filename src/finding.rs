@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::digest::Digest;
 use crate::spend::Spend;
 
 /// A kind of weakness.
@@ -185,7 +186,7 @@ pub struct Answer {
     /// The untrusted inputs that this pass found to reach the sink. Sorted.
     pub origins: Vec<Origin>,
     /// Names the place where the traced input is taken up, past any function that only fetches it.
-    pub entry: Option<String>,
+    pub entry: Option<Digest>,
     /// Present if the pass is a model's.
     pub opinion: Option<Box<Opinion>>,
 }

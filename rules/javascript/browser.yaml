@@ -79,11 +79,12 @@ rules:
       - api: ["jQuery.**.{append,prepend,before,after,replaceWith,wrap,wrapAll,wrapInner,parseHTML}(0.<text>)"]
         trusts_callers: true
       - api: [jQuery(0.<text>)]
-        # What starts with `#` is taken for a selector.
-        unless: {"0": '[#.\[].*|location\.hash'}
+        # What starts with `#`, or stands in an attribute test, is taken for a selector.
+        unless: {"0": '[#.\[].*|[^<]*\[[\w-]+.?=.?.?|location\.hash'}
         trusts_callers: true
       - api: [jQuery(0.<text>)]
         when: {"0": 'location\.hash\.(slice|substr|substring|replace|split)'}
+        unless: {"0": '[^<]*\[[\w-]+.?=.?.?'}
       - ?.**.html(0.<text>)
       - d3.**.html(0.<text>)
       - api: ["jQuery(0.<text>)", document.createElement, "jQuery.**.{append,prepend,before,after}(0.<text>)"]

@@ -92,7 +92,7 @@ rules:
     family: redirect
     sinks:
       - api: ["?.self.redirect_to(0.<text>|0.host)"]
-        unless: {allow_other_host: "false", only_path: "true"}
+        unless: {allow_other_host: "false", 0.only_path|only_path: "true"}
       - ~.{self,response,Response,Request}.redirect(0.<text>)
       - ~.{headers,response}.{Location,location}=(0)
     bad:

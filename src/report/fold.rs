@@ -4,6 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::agreement::{Judged, Verdicts};
+use crate::digest::Digest;
 use crate::finding::{Basis, Family};
 
 /// More alerts than this with one cause, in several files, take one decision and not one each.
@@ -15,7 +16,7 @@ enum Bond<'a> {
     /// A library lets its callers' values in.
     Callers,
     /// One input, wherever it then goes.
-    Entry(&'a str),
+    Entry(Digest),
     /// They may still be several flows.
     Function(&'a str, &'a str),
 }
@@ -63,7 +64,7 @@ fn is_foldable(judged: &Judged) -> bool {
 }
 
 fn entry(judged: &Judged) -> Option<Bond<'_>> {
-    judged.answers.evidence()?.entry.as_deref().map(Bond::Entry)
+    judged.answers.evidence()?.entry.map(Bond::Entry)
 }
 
 fn cause(judged: &Judged) -> Option<Bond<'_>> {

@@ -70,6 +70,10 @@ guesses! {
     ESCAPER = 6,
     /// That an unknown function whose name speaks of escaping does none.
     NAME = 7,
+    /// That an unknown test whose name speaks of validity lets the input through.
+    TEST = 6,
+    /// That a program which writes to its request's values has not cleaned this one.
+    REWRITTEN = 6,
 
     /// That a library's caller passes on untrusted input.
     LIBRARY = 3,

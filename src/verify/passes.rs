@@ -258,10 +258,10 @@ impl Solver<'_, '_> {
         let origins =
             sites.unique().take(MAX_ORIGINS).map(|site| self.origin_at(site)).sorted().dedup().collect();
         let why = format!("`{origin}` {verb} {}", self.sink_name(candidate.sink));
-        let entry = walk.entry(arrivals[0]);
-        let entry = Some(format!("{}:{}", self.linker.path(entry.function.file), self.origin_at(entry).id));
+        let (entry, field) = walk.entry(arrivals[0]);
+        let entry = Digest::of(&(self.linker.path(entry.function.file), self.origin_at(entry).id, field));
         let basis = if kind == Some(SourceKind::Library) { Basis::Caller } else { Basis::Flow };
-        Answer { trace, origins, entry, ..answer(Some(true), basis, why) }
+        Answer { trace, origins, entry: Some(entry), ..answer(Some(true), basis, why) }
     }
 
     pub(super) fn sink_name(&mut self, sink: Site) -> String {

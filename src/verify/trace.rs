@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
+use ustr::Ustr;
 
 use super::Solver;
 use super::defence::{Checked, Known, Proof};
@@ -77,15 +78,17 @@ impl<'s> Walk<'s> {
         (node.leaf, site, proof)
     }
 
-    /// The origin or, if functions return it to callers that did not supply it, the last such call.
-    pub fn entry(&self, arrival: usize) -> Site {
-        let (mut entry, mut depth) = (self.end(arrival).1, 0);
+    /// The origin or, if functions return it to callers that did not supply it, the last such call. With it goes
+    /// the field that is read from it.
+    pub fn entry(&self, arrival: usize) -> (Site, Option<Ustr>) {
+        let field = |state| self.node(state).cursor.path.field();
+        let (mut entry, mut depth) = ((self.end(arrival).1, field(arrival)), 0);
         for (state, edge) in self.edges(arrival).take_while(|(_, edge)| !edge.keeps_a_value()) {
             match edge.via {
                 Via::Argument(_) | Via::Callback(_) => depth += 1,
                 // A request that is kept in an object may be read from anywhere.
                 Via::Write(..) => depth = 0,
-                Via::Result(_) if depth == 0 => entry = self.node(state).cursor.site,
+                Via::Result(_) if depth == 0 => entry = (self.node(state).cursor.site, field(state)),
                 Via::Result(_) => depth -= 1,
                 _ => {}
             }

@@ -68,7 +68,8 @@ impl Solver<'_, '_> {
         let points = points.into_iter().filter(|point| *point != Point::ANYWHERE);
         let proof = points.clone().fold(Proof::NONE, |proof, point| proof.and(checker.at(point)));
         let unproved = points.dedup().filter(|_| !proof.suffices(family));
-        let guesses = unproved.map(|point| checker.signs_before(point)).collect();
+        let guesses =
+            unproved.map(|point| checker.signs_before(point) | checker.signs_at_subject(point)).collect();
         Checked { proof, witness: checker.witness.map(|witness| context.function.at(witness)), guesses }
     }
 

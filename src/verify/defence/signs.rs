@@ -1,8 +1,12 @@
 //! Signs of a defence that was not proved. They refute no flow, but they add to its doubt.
 
+use itertools::Itertools;
+use ustr::Ustr;
+
 use super::checks::Checker;
 use super::patterns::Pattern;
 use super::proof::{Known, Proof};
+use crate::facts::file::Role;
 use crate::facts::ir::{BlockId, Const, Op, Operator, Point, Value};
 use crate::facts::link::{Passing, Site};
 use crate::finding::Family;
@@ -18,6 +22,8 @@ const DEPTH: u8 = 5;
 
 const CLEANING: &[&str] =
     &["escape", "sanit", "encode", "quote", "purif", "slug", "secure", "encrypt", "hash"];
+const TESTING: &[&str] =
+    &["valid", "safe", "allow", "permit", "trusted", "whitelist", "reference", "sameorigin"];
 const UNDOING: &[&str] = &["unescape", "unquote", "decode", "hashmap", "hashset", "hashtable"];
 
 impl Checker<'_, '_, '_> {
@@ -37,6 +43,30 @@ impl Checker<'_, '_, '_> {
             }
         }
         signs
+    }
+
+    /// What a flow must assume of the subject's own place: a function that examines it and gives it back, or a
+    /// request that the program writes to.
+    pub(super) fn signs_at_subject(&mut self, exit: Point) -> Guesses {
+        let (subject, path) = self.subjects[0];
+        match self.body.op(subject) {
+            Op::Param(_) if self.shape.returns.iter().any(|it| self.body.before(*it) == exit) => {
+                self.all_signs() & (Guesses::HOST | Guesses::PATTERN)
+            }
+            Op::Global(name) if !path.is_whole() => Guesses::REWRITTEN.when(self.has_a_setter(*name)),
+            _ => Guesses::empty(),
+        }
+    }
+
+    /// Whether some function of this file stores into the global, under a key that it is given.
+    fn has_a_setter(&mut self, global: Ustr) -> bool {
+        let (solver, file) = (&mut *self.solver, self.context.function.file);
+        let mentions =
+            solver.linker.sites_with(file, Role::Mention.key(&global), |_, op| *op == Op::Global(global));
+        mentions.into_iter().any(|table| {
+            let users = solver.linker.usage(table).users().collect_vec();
+            users.into_iter().any(|user| solver.is_keyed_store(user))
+        })
     }
 
     fn signs_in(&mut self, condition: Value, depth: u8) -> Guesses {
@@ -60,7 +90,13 @@ impl Checker<'_, '_, '_> {
             | (_, Some((Meaning::StartsWith | Meaning::Contains | Meaning::IndexOf, Some(part)))) => {
                 Guesses::CHECK.when(self.may_be_special(part))
             }
-            (Op::Call(_), None) => self.signs_in_callees(condition, false),
+            (Op::Call(_), None) => {
+                let is_an_unread_test = self
+                    .solver
+                    .unknown_name(self.site(condition))
+                    .is_some_and(|(_, name)| TESTING.iter().any(|word| name.contains(word)));
+                self.signs_in_callees(condition, false) | Guesses::TEST.when(is_an_unread_test)
+            }
             _ => Guesses::empty(),
         };
         op.operands().into_iter().fold(own, |signs, part| signs | self.signs_in(part, depth - 1))
@@ -166,18 +202,22 @@ impl Solver<'_, '_> {
         self.signs_in_pattern(node.context, pattern) | Guesses::PATTERN.when(is_a_table)
     }
 
-    /// Of a call that neither the project nor a rule describes, the name is all that there is to go by.
     fn sounds_like_cleaning(&mut self, site: Site, family: Family) -> bool {
-        let Some(Invocation { call, facts, .. }) = self.invocation(site) else { return false };
-        let name = self.callee_name(site).to_lowercase();
-        let (owner, own) = name.rsplit_once('.').unwrap_or(("", &name));
-        let owner = owner.rsplit('.').next().filter(|owner| !owner.contains('(')).unwrap_or_default();
-        let cleans = |name: &str| {
-            CLEANING.iter().any(|word| name.contains(word)) && !UNDOING.iter().any(|word| name.contains(word))
-        };
-        let makes_markup = family == Family::Xss && (own.starts_with("render") || matches!(own, "e" | "h"));
-        facts.is_empty()
-            && (makes_markup || !call.args.is_empty() && (cleans(own) || owner.starts_with("escape")))
+        let Some((owner, name)) = self.unknown_name(site) else { return false };
+        let has_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
+        let makes_markup =
+            family == Family::Xss && (name.starts_with("render") || matches!(&*name, "e" | "h"));
+        makes_markup || has_any(CLEANING) && !has_any(UNDOING) || owner.starts_with("escape")
+    }
+
+    /// The owner and name, in lower case, of a call with arguments that neither the project nor a rule describes.
+    /// They are all that there is to go by.
+    fn unknown_name(&mut self, site: Site) -> Option<(String, String)> {
+        let Invocation { call, facts, callees } = self.invocation(site)?;
+        let is_unknown = facts.is_empty() && callees.functions.is_empty() && !call.args.is_empty();
+        let spelling = is_unknown.then(|| self.callee_name(site).to_lowercase())?;
+        let mut names = spelling.rsplit('.').map(String::from);
+        names.next().map(|name| (names.next().unwrap_or_default(), name))
     }
 
     /// A regular expression that cannot be read may well admit nothing harmful.
