@@ -33,7 +33,7 @@ guesses! {
     OVERRIDE = 1,
     /// That a call on a receiver of unknown type runs the project's method of that name.
     NAMESAKE = 2,
-    /// That a list which is spread into a callback was made for this one.
+    /// That a list which is spread into a callback or an unknown method was made for it.
     SPREAD = 4,
     /// That the field was written on this very object.
     OWNER = 3,

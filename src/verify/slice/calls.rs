@@ -173,10 +173,14 @@ impl<'p> Slicer<'_, '_, 'p> {
             if self.solver.linker.function_at(site.with(arg.value)).is_some() {
                 self.callback_results(cursor, Some(arg.value), Path::WHOLE);
             } else {
-                let is_an_option = guesses.contains(Guesses::METHOD) && matches!(arg.kind, ArgKind::Named(_));
-                self.guessing(guesses | Guesses::PART.when(is_an_option), |slicer| {
-                    slicer.all_of(cursor, [arg.value])
-                });
+                // Of a method's options and relayed arguments, few are what its result is made of.
+                let aside = match arg.kind {
+                    ArgKind::Named(_) | ArgKind::SpreadNamed => Guesses::PART,
+                    ArgKind::Spread => Guesses::SPREAD,
+                    _ => Guesses::empty(),
+                };
+                let guesses = guesses | aside.when(guesses.contains(Guesses::METHOD));
+                self.guessing(guesses, |slicer| slicer.all_of(cursor, [arg.value]));
             }
         }
         match invocation.call.receiver {

@@ -84,7 +84,8 @@ pub fn is_published(linker: &mut Linker, at: FunctionRef) -> bool {
     is_shipped
         && !is_for_development
         && describe_a_library(linker, &manifests)
-        && (is_exported(linker, at) || linker.callers(at).iter().all(|call| call.function == at))
+        && (is_exported(linker, at)
+            || !path.split('/').any(is_hidden) && linker.callers(at).iter().all(|call| call.function == at))
 }
 
 /// Whether the function, or its class, is in a module that stands alone or is named by a package around it.
