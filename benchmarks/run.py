@@ -26,25 +26,26 @@ class Tree:
 
     name: str
     commit: str
+    depth: int = 1
     path: str = ""
 
     def __truediv__(self, path: str) -> "Tree":
-        return Tree(self.name, self.commit, path)
+        return Tree(self.name, self.commit, self.depth, path)
 
     def fetch(self, work: Path) -> Path:
         folder = work / f"{self.name.replace('/', '-')}-{self.commit[:8]}"
         if not folder.exists():
             draft = folder.with_suffix(".draft")
             draft.mkdir(parents=True, exist_ok=True)
-            fetch = ["fetch", "--depth=60", f"https://github.com/{self.name}", self.commit]
+            fetch = ["fetch", f"--depth={self.depth}", f"https://github.com/{self.name}", self.commit]
             for step in (["init", "--initial-branch=main"], fetch, ["checkout", "FETCH_HEAD"]):
                 subprocess.run(["git", step[0], "--quiet", *step[1:]], cwd=draft, check=True)
             draft.rename(folder)
         return folder / self.path
 
 
-TOMCAT = Tree("apache/tomcat", "84ac9af072d4c43ebb44ccc0ceba405ad0a84903")
-SQLALCHEMY = Tree("sqlalchemy/sqlalchemy", "f35da7e2b9349a08b8de1f6bd3b07c8bf8616790")
+TOMCAT = Tree("apache/tomcat", "84ac9af072d4c43ebb44ccc0ceba405ad0a84903", depth=60)
+SQLALCHEMY = Tree("sqlalchemy/sqlalchemy", "f35da7e2b9349a08b8de1f6bd3b07c8bf8616790", depth=60)
 OWASP_JAVA = Tree("OWASP-Benchmark/BenchmarkJava", "79b9bd6177e07991a9c11dc19e457c840e229931")
 OWASP_PYTHON = Tree("OWASP-Benchmark/BenchmarkPython", "7cf0674b9a33788ac3105e4c4a75a7fdce4c44bd")
 RULES = Tree("semgrep/semgrep-rules", "157ae4706d7f54aa33647332f234dd68f30da195")
