@@ -91,10 +91,12 @@ impl Checker<'_, '_, '_> {
                 Guesses::CHECK.when(self.may_be_special(part))
             }
             (Op::Call(_), None) => {
-                let is_an_unread_test = self
-                    .solver
-                    .unknown_name(self.site(condition))
-                    .is_some_and(|(_, name)| TESTING.iter().any(|word| name.contains(word)));
+                let is_a_truth = |user| matches!(self.body.op(user), Op::Not(_) | Op::Binary(..));
+                let is_an_unread_test = self.shape.users(condition).all(is_a_truth)
+                    && self
+                        .solver
+                        .unknown_name(self.site(condition))
+                        .is_some_and(|(_, name)| TESTING.iter().any(|word| name.contains(word)));
                 self.signs_in_callees(condition, false) | Guesses::TEST.when(is_an_unread_test)
             }
             _ => Guesses::empty(),
