@@ -46,6 +46,11 @@ class Tree:
 
 TOMCAT = Tree("apache/tomcat", "84ac9af072d4c43ebb44ccc0ceba405ad0a84903", depth=60)
 SQLALCHEMY = Tree("sqlalchemy/sqlalchemy", "f35da7e2b9349a08b8de1f6bd3b07c8bf8616790", depth=60)
+OUTLINE = Tree("outline/outline", "d77dcdf853868c5d5fe125c895c9b71f0eff5c68")
+SULU = Tree("sulu/sulu", "9495523cfe705bc449fa0691003a23676d011b50")
+GOGS = Tree("gogs/gogs", "eb1054e5432fc8397678372f08613429be233d7c")
+REDMINE = Tree("redmine/redmine", "890812e49cc60e96c7c252b7dedbd881a4edba55")
+REDIS = Tree("redis/redis", "4f8cdc2a1ea53e42955af758aabffee67cb455dd")
 OWASP_JAVA = Tree("OWASP-Benchmark/BenchmarkJava", "79b9bd6177e07991a9c11dc19e457c840e229931")
 OWASP_PYTHON = Tree("OWASP-Benchmark/BenchmarkPython", "7cf0674b9a33788ac3105e4c4a75a7fdce4c44bd")
 RULES = Tree("semgrep/semgrep-rules", "157ae4706d7f54aa33647332f234dd68f30da195")
@@ -55,6 +60,10 @@ Command = Sequence[str | Path | Tree]
 
 def script(name: str, *arguments: str | Path | Tree) -> Command:
     return [sys.executable, HERE / name, *arguments]
+
+
+def cold(tree: Tree, language: str) -> Command:
+    return script("scanner/cold.py", tree, language, "--semgrep-rules", RULES)
 
 
 def history(tree: Tree, only: str) -> Command:
@@ -71,8 +80,13 @@ def owasp(tree: Tree, labels: str) -> list[Command]:
 
 
 PARTS: dict[str, list[Command]] = {
-    "cold-java": [script("scanner/cold.py", TOMCAT / "java", "java", "--semgrep-rules", RULES)],
-    "cold-python": [script("scanner/cold.py", SQLALCHEMY / "lib", "python", "--semgrep-rules", RULES)],
+    "cold-java": [cold(TOMCAT / "java", "java")],
+    "cold-python": [cold(SQLALCHEMY / "lib", "python")],
+    "cold-typescript": [cold(OUTLINE, "typescript")],
+    "cold-php": [cold(SULU, "php")],
+    "cold-go": [cold(GOGS, "go")],
+    "cold-ruby": [cold(REDMINE, "ruby")],
+    "cold-c": [cold(REDIS / "src", "c")],
     "pins-java": [history(TOMCAT, "pins")],
     "pins-python": [history(SQLALCHEMY, "pins")],
     "ci-java": [history(TOMCAT, "jobs")],
