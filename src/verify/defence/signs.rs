@@ -1,6 +1,5 @@
 //! Signs of a defence that was not proved. They refute no flow, but they add to its doubt.
 
-use itertools::Itertools;
 use ustr::Ustr;
 
 use super::checks::Checker;
@@ -61,11 +60,11 @@ impl Checker<'_, '_, '_> {
     /// Whether some function of this file stores into the global, under a key that it is given.
     fn has_a_setter(&mut self, global: Ustr) -> bool {
         let (solver, file) = (&mut *self.solver, self.context.function.file);
-        let mentions =
-            solver.linker.sites_with(file, Role::Mention.key(&global), |_, op| *op == Op::Global(global));
-        mentions.into_iter().any(|table| {
-            let users = solver.linker.usage(table).users().collect_vec();
-            users.into_iter().any(|user| solver.is_keyed_store(user))
+        let is_a_store = |_: &_, op: &Op| matches!(op, Op::SetIndex(..));
+        let stores = solver.linker.sites_with(file, Role::Store.key("[]"), is_a_store);
+        stores.into_iter().any(|store| {
+            let Op::SetIndex(table, ..) = *solver.linker.op(store) else { return false };
+            *solver.linker.op(store.with(table)) == Op::Global(global) && solver.is_keyed_store(store)
         })
     }
 
