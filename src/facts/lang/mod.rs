@@ -63,6 +63,11 @@ pub trait FrontEnd: Sync {
         true
     }
 
+    /// Whether a function reports failure in the last of its several results.
+    fn returns_errors(&self) -> bool {
+        false
+    }
+
     /// Whether zero and the empty string count as true.
     fn has_truthy_zero(&self) -> bool {
         false

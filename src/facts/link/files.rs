@@ -95,6 +95,10 @@ impl<'p> Linker<'p> {
         self.program.front_end.is_statically_typed()
     }
 
+    pub fn returns_errors(&self) -> bool {
+        self.program.front_end.returns_errors()
+    }
+
     pub fn has_truthy_zero(&self) -> bool {
         self.program.front_end.has_truthy_zero()
     }

@@ -129,7 +129,7 @@ impl<'p> Slicer<'_, '_, 'p> {
         else {
             return false;
         };
-        let error = entries.last().filter(|_| linker.is_statically_typed() && wanted + 1 < entries.len());
+        let error = entries.last().filter(|_| linker.returns_errors() && wanted + 1 < entries.len());
         error.is_some_and(|error| self.solver.is_fresh_error(results.with(error.value())))
     }
 

@@ -42,6 +42,10 @@ impl FrontEnd for Go {
         true
     }
 
+    fn returns_errors(&self) -> bool {
+        true
+    }
+
     fn has_subclasses(&self) -> bool {
         false
     }
