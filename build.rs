@@ -13,7 +13,6 @@ const PRESENTATION: &[&str] = &[
     "src/memory",
     "src/report",
     "src/workbench",
-    "src/actions/analyser.rs",
     "src/actions/delivery.rs",
     "src/actions/improve.rs",
     "src/actions/measure.rs",
@@ -29,8 +28,10 @@ const JUDGEMENT: &[&str] = &[
     "src/model",
     "src/rules",
     "src/verify",
+    "src/workbench/codebase.rs",
     "src/actions/agree.rs",
     "src/actions/alerts.rs",
+    "src/actions/analyser.rs",
     "src/actions/examples.rs",
     "src/actions/verify.rs",
 ];
@@ -63,7 +64,7 @@ fn main() -> io::Result<()> {
     };
     // The analysis is defined by what it leaves out: a new file then costs a rebuild, never a stale result.
     identity("FACTS", &|path| !within(path, PRESENTATION) && !within(path, JUDGEMENT));
-    identity("ANALYSIS", &|path| !within(path, PRESENTATION));
+    identity("ANALYSIS", &|path| !within(path, PRESENTATION) || within(path, JUDGEMENT));
     identity("ENGINE", &|path| within(path, ENGINE));
     identity("ALL", &|_| true);
     Ok(())

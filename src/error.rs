@@ -44,7 +44,7 @@ struct Details {
 
 impl Error {
     fn new(exit: Exit, message: impl Display) -> Self {
-        Self(Box::new(Details { exit, message: message.to_string(), help: None, place: None }))
+        Self(Box::new(Details { exit, message: inert(message), help: None, place: None }))
     }
 
     /// Something that the user gave is wrong. Exit 2.
@@ -68,8 +68,16 @@ impl Error {
 
     /// Adds the remedy.
     pub fn help(mut self, help: impl Display) -> Self {
-        self.0.help = Some(help.to_string());
+        self.0.help = Some(inert(help));
         self
+    }
+
+    /// Makes the likely spelling the remedy, if there is one.
+    pub fn suggest(self, meant: Option<&str>) -> Self {
+        match meant {
+            Some(meant) => self.help(format!("did you mean `{meant}`?")),
+            None => self,
+        }
     }
 
     /// Points at a range of bytes in `text`, the content of `file`.
@@ -80,13 +88,27 @@ impl Error {
 
     /// Says what was being done, before the cause.
     pub fn context(mut self, doing: impl Display) -> Self {
-        self.0.message = format!("{doing}: {}", self.0.message);
+        self.0.message = format!("{}: {}", inert(doing), self.0.message);
         self
     }
 
     pub fn exit(&self) -> Exit {
         self.0.exit
     }
+
+    pub fn remedy(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
+    /// The cause and the remedy, where there is room for one sentence.
+    pub fn with_remedy(&self) -> String {
+        self.remedy().map_or_else(|| self.to_string(), |remedy| format!("{self}; {remedy}"))
+    }
+}
+
+/// Messages quote agents, servers and repositories, none of which may steer the terminal.
+fn inert(text: impl Display) -> String {
+    anstream::adapter::strip_str(&text.to_string()).to_string()
 }
 
 impl Display for Error {
@@ -99,7 +121,7 @@ impl std::error::Error for Error {}
 
 impl Diagnostic for Error {
     fn help(&self) -> Option<Box<dyn Display + '_>> {
-        self.0.help.as_ref().map(|help| Box::new(help) as _)
+        self.remedy().map(|help| Box::new(help) as _)
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {

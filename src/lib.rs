@@ -28,6 +28,7 @@ pub mod scope;
 pub mod settings;
 pub mod source;
 pub mod spend;
+pub mod text;
 pub mod unit;
 pub mod variables;
 pub mod verify;

@@ -7,6 +7,8 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
+use crate::text::counted;
+
 /// How many of [`Spend::nanos`] make a dollar.
 pub const NANOS: f64 = 1e9;
 
@@ -64,7 +66,7 @@ impl Spend {
 
 impl fmt::Display for Spend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} call{} and ${:.4}", self.calls, if self.calls == 1 { "" } else { "s" }, self.usd())
+        write!(f, "{} and ${:.4}", counted(self.calls as usize, "call"), self.usd())
     }
 }
 

@@ -6,8 +6,8 @@ use super::{codebase, revisions};
 use crate::engine::{Outcome, Step};
 use crate::error::Result;
 use crate::model::{Corpus, Endpoint, Panel, Ruling};
-use crate::report::counted;
 use crate::scope::{Revision, normalise};
+use crate::text::counted;
 use crate::workbench::codebase::Codebase;
 
 /// Nothing if the target names no model.
@@ -48,8 +48,5 @@ pub fn warn_of_faults<T>(step: &Step, endpoint: &Endpoint, rulings: &[Option<Rul
 }
 
 pub fn outcome(panel: &Panel) -> Outcome {
-    panel.halted.get().map_or(Outcome::Done, |shortfall| {
-        let remedy = miette::Diagnostic::help(shortfall).map(|help| format!("; {help}")).unwrap_or_default();
-        Outcome::Partial(format!("{shortfall}{remedy}"))
-    })
+    panel.halted.get().map_or(Outcome::Done, |shortfall| Outcome::Partial(shortfall.with_remedy()))
 }

@@ -85,7 +85,7 @@ pub fn deliver(built: &Built) -> Result<()> {
     }
     let delivered = open(&built.project).and_then(|store| consignment.deliver(&store));
     delivered.map(drop).map_err(|error| {
-        let remedy = miette::Diagnostic::help(&error).map(|help| format!("{help}; ")).unwrap_or_default();
+        let remedy = error.remedy().map(|help| format!("{help}; ")).unwrap_or_default();
         error.help(format!(
             "{remedy}the build's outputs stand, and `ousast memory ingest` repeats the delivery"
         ))

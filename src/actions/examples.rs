@@ -16,6 +16,7 @@ use crate::finding::Verdict;
 use crate::language::Language;
 use crate::rules::Rules;
 use crate::rules::listing::Listed;
+use crate::text::pretty;
 use crate::verify::standalone::{Standalone, Texts};
 
 /// The output: a list of [`Trial`].
@@ -88,7 +89,7 @@ impl Action for Examples {
             Ok(Trial { rule: rule.id.clone(), kind, number, result, why, code: code.clone() })
         };
         let trials: Vec<_> = examples.collect_vec().into_par_iter().map(trial).collect::<Result<_>>()?;
-        step.write(TRIALS, super::measure::pretty(&trials))?;
+        step.write(TRIALS, pretty(&trials))?;
         Ok(Outcome::Done)
     }
 }

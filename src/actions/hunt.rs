@@ -17,6 +17,7 @@ use crate::import::Imported;
 use crate::model::{Corpus, Forecast, Matter, Panel, hunt};
 use crate::rules::family_info;
 use crate::scope::{Revision, is_within};
+use crate::text::dense;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -70,7 +71,7 @@ impl Action for Hunt {
 /// A lead is verified as another scanner's result is.
 fn lead(corpus: &Corpus, family: Family, place: Place) -> Result<Imported> {
     let RuleInfo { severity, message, .. } = family_info(family);
-    let snippet = corpus.line(&place.path, place.line)?.map(|line| line.split_whitespace().collect());
+    let snippet = corpus.line(&place.path, place.line)?.map(dense);
     let (tool, rule) = (Hunt::NAME.to_owned(), family.to_string());
     Ok(Imported {
         place,

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::analyser::{self, InForce};
-use super::measure::{self, Measure, pretty};
+use super::measure::{self, Measure};
 use super::propose::{self, Propose};
 use super::{delivery, remember};
 use crate::case::Split;
@@ -16,6 +16,7 @@ use crate::improve::case::{DEFAULT_POPULATION, ScoredCase};
 use crate::improve::gate::Floors;
 use crate::improve::round::{self, Journal, Terms};
 use crate::memory::row::{self, Content, Subject, parse_lines, short_digest};
+use crate::text::pretty;
 
 pub const GATE: &str = "gate.json";
 pub const JOURNAL: &str = "journal.json";

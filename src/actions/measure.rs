@@ -18,6 +18,7 @@ use crate::finding::Place;
 use crate::import::{self, Imported};
 use crate::improve::case::ScoredCase;
 use crate::improve::{foreign, measure};
+use crate::text::pretty;
 
 pub const SUMMARY: &str = "measure.json";
 pub const CASES: &str = "cases.json";
@@ -101,9 +102,4 @@ fn adopt(step: &Step, case: &Case, role: Role, mut results: Vec<Imported>) -> Re
         let around = around.filter(|function| (function.line..=function.end_line).contains(&place.line));
         around.min_by_key(|it| it.end_line - it.line).map(|it| it.name.clone()).unwrap_or_default()
     }))
-}
-
-/// JSON for people to read.
-pub fn pretty(value: &impl serde::Serialize) -> String {
-    serde_json::to_string_pretty(value).expect("outputs are plain data") + "\n"
 }

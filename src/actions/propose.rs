@@ -7,7 +7,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::analyser::{self, InForce};
-use super::measure::pretty;
 use super::subject::Origin;
 use super::{delivery, remember};
 use crate::case::Split;
@@ -23,6 +22,7 @@ use crate::improve::propose::{proposals, signals};
 use crate::improve::round::Terms;
 use crate::memory::row::{OUTCOMES, envelopes, parse_lines, pin_key, to_lines};
 use crate::memory::{Delivery, Store};
+use crate::text::pretty;
 use crate::unit::Units;
 
 pub const PROPOSALS: &str = "proposals.jsonl";

@@ -16,10 +16,11 @@ use crate::code::Code;
 use crate::engine::{Action, Built, Key, Outcome, Output, Step};
 use crate::error::{Error, Exit, Result};
 use crate::finding::Alerts;
-use crate::report::{self, Format, Options, Show, Subject, counted};
+use crate::report::{self, Format, Options, Show, Subject};
 use crate::scope::{Revision, normalise};
 use crate::settings::{Dismissal, FailOn};
 use crate::source::is_url;
+use crate::text::counted;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

@@ -9,7 +9,7 @@ use super::{codebase, revisions};
 use crate::code::Code;
 use crate::engine::{Action, Key, Outcome, Scope, Step};
 use crate::error::Result;
-use crate::report::Printable;
+use crate::text::Printable;
 use crate::workbench::agent::Agent;
 use crate::workbench::question::Question;
 use crate::workbench::scout::Reply;

@@ -141,12 +141,8 @@ pub fn unpack() -> Result<(Source, Vec<String>)> {
         serde_json::from_slice(&fs::read(ORDERS).or_input(failure)?).or_input(failure)?;
     let nodes = targets.keys().map(|target| node_name(target, Some(&case.id))).collect();
     let company = (!is_sole_case).then(|| Case { id: format!("{}+", case.id), ..Case::default() });
-    let source = Source::Bundled {
-        name: engine::TRIP.into(),
-        text: json!({"version": 1, "targets": targets}).to_string(),
-        root: camino::absolute_utf8(".").or_input(|| "cannot find the current folder")?,
-        cases: [Case { is_packed: true, ..case }].into_iter().chain(company).collect(),
-        analysis: Analysis { include_all, ..analysis },
-    };
-    Ok((source, nodes))
+    let cases = [Case { is_packed: true, ..case }].into_iter().chain(company).collect();
+    let root = camino::absolute_utf8(".").or_input(|| "cannot find the current folder")?;
+    let graph = json!({"version": 1, "targets": targets});
+    Ok((Source::bundled(engine::TRIP, &graph, root, cases, Analysis { include_all, ..analysis }), nodes))
 }

@@ -71,13 +71,13 @@ impl Bench {
         }
         let Models { entries, budget } = &self.models;
         let graph = json!({"version": 1, "include": ["builtin:loop"], "models": entries, "budget": budget, "targets": targets});
-        let source = Source::Bundled {
-            name: self.name.clone(),
-            text: verbatim(&graph),
-            root: self.state.clone(),
-            cases: vec![self.case.clone()],
-            analysis: self.analysis.clone(),
-        };
+        let source = Source::bundled(
+            &self.name,
+            &graph,
+            self.state.clone(),
+            vec![self.case.clone()],
+            self.analysis.clone(),
+        );
         let mut built = self.engine.build(source, &[goal.to_owned()], false)?;
         // Which unreadable files leave the work unfinished is for a report to say: only those it is about.
         let is_unfinished = |node: &_| built.state(*node) == State::Unfinished;
@@ -96,15 +96,6 @@ impl Bench {
         let report = json!({"uses": "report", "each": "cases", "needs": ["final"], "with": with});
         self.build(json!({name: target, "report": report}), name)
     }
-}
-
-/// A graph's text, in which users' words stay as they are: no expression, and nothing that YAML reads otherwise.
-pub fn verbatim(graph: &Value) -> String {
-    let is_special = |c: char| {
-        c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-    };
-    let escape = |c: char| if is_special(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
-    graph.to_string().replace("${{", "${{ '${{' }}").chars().map(escape).collect()
 }
 
 /// A target's output, or why it has none. That has been shown on standard error already.
@@ -127,12 +118,8 @@ pub fn recorded(cache: &Utf8Path) -> Result<Vec<Source>> {
     let roots = cache.join(FOLDER).read_dir_utf8().into_iter().flatten().flatten();
     // `improve` alone leaves its outputs here, since they are for people to adopt.
     let all = roots.filter_map(|root| named(root.into_path())).chain([("improve".into(), ".".into())]);
-    let source = |(name, root)| Source::Bundled {
-        name,
-        text: String::new(),
-        root,
-        cases: Vec::new(),
-        analysis: <_>::default(),
+    let source = |(name, root): (String, _)| {
+        Source::bundled(&name, &Value::Null, root, Vec::new(), Analysis::default())
     };
     Ok(all.map(source).collect())
 }

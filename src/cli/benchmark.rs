@@ -9,6 +9,7 @@ use crate::actions::measure;
 use crate::agreement::Verdicts;
 use crate::error::{Error, Exit, Result};
 use crate::improve::case::ScoredCase;
+use crate::text::pretty;
 
 const GOAL: &str = "score";
 
@@ -80,11 +81,7 @@ impl Args {
             _ => Detail::Misses,
         };
         super::print(|out| {
-            if self.json {
-                out.write_all(measure::pretty(&board.json()).as_bytes())
-            } else {
-                board.write(out, detail)
-            }
+            if self.json { out.write_all(pretty(&board.json()).as_bytes()) } else { board.write(out, detail) }
         })?;
         Ok(built.exit)
     }

@@ -84,13 +84,7 @@ impl CaseFlags {
         analysis.policy = self.policy.as_deref().map(absolute).transpose()?.or(analysis.policy);
         graph["version"] = 1.into();
         graph["include"] = json!(["builtin:loop"]);
-        let source = Source::Bundled {
-            name: goal.into(),
-            text: graph.to_string(),
-            root: root.into(),
-            cases,
-            analysis,
-        };
+        let source = Source::bundled(goal, &graph, root.into(), cases, analysis);
         self.engine.build(source, &[goal.into()], true)
     }
 }

@@ -3,11 +3,11 @@
 use indicatif::HumanBytes;
 
 use super::build::{CacheFlag, Selection};
-use super::inspect::counted;
 use super::print;
 use crate::engine::{self, Runs, Status};
 use crate::error::{Error, Exit, Result};
 use crate::graph::Source;
+use crate::text::counted;
 
 /// Of longer lists, only the start is printed.
 const SHOWN: usize = 20;

@@ -15,8 +15,8 @@ use crate::case::Case;
 use crate::error::{Context, Error, Exit, Result};
 use crate::graph::Project;
 use crate::model::{Client, Endpoint};
-use crate::report::counted;
 use crate::source::{self, Repository, Store};
+use crate::text::counted;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -83,8 +83,7 @@ fn line(name: &str, result: &Result<String>) -> String {
     match result {
         Ok(found) => format!("{GOOD}ok{GOOD:#}     {name}: {found}"),
         Err(fault) => {
-            let remedy = miette::Diagnostic::help(fault)
-                .map_or("`ousast check` says more".into(), |help| help.to_string());
+            let remedy = fault.remedy().unwrap_or("`ousast check` says more");
             format!("{BAD}fault{BAD:#}  {name}: {fault}\n       remedy: {remedy}")
         }
     }

@@ -13,7 +13,7 @@ use super::scan::subject::Subject;
 use super::{print, tell};
 use crate::actions::inventory;
 use crate::error::{Context, Error, Exit, Result};
-use crate::report::counted;
+use crate::text::counted;
 use crate::workbench::harden::manifest::{Field, Manifest, Question};
 use crate::workbench::harden::{Answer, Evidence, Run};
 use crate::workbench::inventory::Inventory;

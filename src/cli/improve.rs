@@ -7,11 +7,12 @@ use serde_json::json;
 
 use super::cases::{CaseFlags, absolute, scratch};
 use super::scoreboard::headline;
-use crate::actions::{delivery, improve, measure, propose};
+use crate::actions::{delivery, improve, propose};
 use crate::case::Split;
 use crate::error::{Exit, Result};
 use crate::graph::Project;
 use crate::improve::round::{Journal, Terms, Trial};
+use crate::text::pretty;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -77,7 +78,7 @@ impl Args {
             if self.json {
                 let round = json!({"outcome": journal.outcome, "entries": journal.entries, "gate": trial,
                     "withheld": journal.withheld, "signals": signals, "excluded": terms.excluded});
-                return out.write_all(measure::pretty(&round).as_bytes());
+                return out.write_all(pretty(&round).as_bytes());
             }
             write_round(out, &terms, &signals, &journal, &trial)?;
             if gate_all_cases && !self.memory {

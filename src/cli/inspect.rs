@@ -12,6 +12,7 @@ use super::progress::{Progress, Voice};
 use crate::engine::{self, Built, Request, State};
 use crate::error::{Error, Exit, Result};
 use crate::graph::{self, NodeId, Source, Work};
+use crate::text::counted;
 
 #[derive(clap::Args)]
 pub struct Question {
@@ -170,10 +171,6 @@ impl Check {
         print(|out| writeln!(out, "{} is valid: {}{cases}", self.file, counted(steps, "step")))
             .map(|()| Exit::Done)
     }
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub fn schema() -> Result<Exit> {

@@ -11,6 +11,7 @@ use crate::error::{Context, Error, Exit, Result};
 use crate::graph::Project;
 use crate::memory::row::Content;
 use crate::memory::{Access, Delivery, Filter, Store};
+use crate::text::decode_strictly;
 
 const DEFAULT_GRAPH: &str = "loop.yaml";
 
@@ -153,12 +154,8 @@ fn from_files(files: &[&Utf8PathBuf]) -> Result<Consignment> {
     let mut name = blake3::Hasher::new();
     for file in files {
         let bytes = std::fs::read(file).or_input(|| format!("cannot read {file}"))?;
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        if malformed {
-            let line =
-                text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
-            return Err(Error::input(format!("{file}:{line}: malformed row: it is not UTF-8")));
-        }
+        let text = decode_strictly(&bytes)
+            .map_err(|line| Error::input(format!("{file}:{line}: malformed row: it is not UTF-8")))?;
         if !text.trim().is_empty() {
             name.update(text.as_bytes());
             consignment.parcel.deliveries.push(Delivery {

@@ -4,13 +4,13 @@ use camino::Utf8PathBuf;
 use indicatif::HumanBytes;
 
 use super::build::{CacheFlag, DEFAULT_FILE, EngineFlags, Vars};
-use super::inspect::counted;
 use super::print;
 use super::progress::{Progress, Voice};
 use crate::cache::{Stats, Swept, parse_size};
 use crate::engine::{self, Removal};
 use crate::error::{Context, Exit, Result};
 use crate::graph::Source;
+use crate::text::counted;
 
 #[derive(clap::Args)]
 pub struct Clean {

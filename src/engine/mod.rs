@@ -88,18 +88,20 @@ pub struct Request<'a> {
 /// Hears of a build's progress, from any of its threads.
 pub trait Observer: Sync {
     /// This many nodes may have work to do.
-    fn begin(&self, nodes: usize);
+    fn begin(&self, _nodes: usize) {}
     /// May come twice for one node.
-    fn started(&self, graph: &Graph, node: NodeId);
-    fn progress(&self, node: NodeId, done: usize, total: usize);
+    fn started(&self, _graph: &Graph, _node: NodeId) {}
+    fn progress(&self, _node: NodeId, _done: usize, _total: usize) {}
     fn finished(&self, graph: &Graph, done: &Done, log: &[u8], error: Option<&Error>);
     /// Comes several times a second.
-    fn tick(&self);
-    fn notice(&self, sentence: &str);
+    fn tick(&self) {}
+    fn notice(&self, _sentence: &str) {}
     /// Units were asked for, or stored.
     fn units(&self, _keys: &[Digest], _are_new: bool) {}
     /// Calls `work` once, while nothing else uses the terminal.
-    fn lend_terminal(&self, work: &mut dyn FnMut());
+    fn lend_terminal(&self, work: &mut dyn FnMut()) {
+        work();
+    }
 }
 
 /// Brings targets up to date. A failed node is no `Err`: it shows in [`Built::exit`].

@@ -13,7 +13,7 @@ use super::{Observer, Request};
 use crate::cache::{Cache, Kind};
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
-use crate::graph::{Graph, NodeId};
+use crate::graph::Graph;
 
 /// Builds with the units that were sent along. A node that fails is left out of the account, and shows its error
 /// when it runs at home.
@@ -56,14 +56,4 @@ impl Observer for Clerk {
         used.extend(keys);
         stored.extend(keys.iter().filter(|_| are_new));
     }
-
-    fn lend_terminal(&self, work: &mut dyn FnMut()) {
-        work();
-    }
-
-    fn begin(&self, _: usize) {}
-    fn started(&self, _: &Graph, _: NodeId) {}
-    fn progress(&self, _: NodeId, _: usize, _: usize) {}
-    fn tick(&self) {}
-    fn notice(&self, _: &str) {}
 }

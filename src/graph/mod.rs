@@ -60,6 +60,17 @@ pub enum Source {
 }
 
 impl Source {
+    /// A graph that a command has put together, whose strings may be its user's own words.
+    pub fn bundled(
+        name: &str,
+        graph: &serde_json::Value,
+        root: Utf8PathBuf,
+        cases: Vec<Case>,
+        analysis: Analysis,
+    ) -> Self {
+        Self::Bundled { name: name.to_owned(), text: verbatim(graph), root, cases, analysis }
+    }
+
     fn name(&self) -> &str {
         match self {
             Self::File(file) => file.file_stem().unwrap_or("loop"),
@@ -262,6 +273,15 @@ impl Draft<'_, '_> {
         }
         Ok((graph, details))
     }
+}
+
+/// A graph's text, in which users' words stay as they are: no expression, and nothing that YAML reads otherwise.
+fn verbatim(graph: &serde_json::Value) -> String {
+    let is_special = |c: char| {
+        c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    };
+    let escape = |c: char| if is_special(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+    graph.to_string().replace("${{", "${{ '${{' }}").chars().map(escape).collect()
 }
 
 /// Reads a cases file. Its folders are relative to the file.

@@ -18,6 +18,7 @@ use crate::facts::symbols::{Definition, Kind};
 use crate::finding::Place;
 use crate::scope::normalise;
 use crate::source::{self, File, ReadError, Tree};
+use crate::text::dense;
 
 const MOST_HITS: usize = 16;
 
@@ -137,7 +138,6 @@ impl<'a> Corpus<'a> {
 
     /// Whether the cited line exists, and holds the quotation. Spacing is not compared.
     pub fn confirms(&self, citation: &Citation) -> Result<bool> {
-        let dense = |text: &str| text.split_whitespace().collect::<String>();
         let line = self.line(&normalise(&citation.path), citation.line)?;
         let (line, quote) = (dense(line.unwrap_or_default()), dense(citation.quote.trim_end_matches('…')));
         // A bracket or a letter would be found nearly anywhere.

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::text::pattern;
+
 pub const MASK: &str = "[masked]";
 
 /// A name under which a secret is kept.
@@ -25,13 +27,12 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         &format!(r#"{NAME}(?:["'\]]* *(?::=|=>|(?:: *\w+ *| string +)?={{1,3}}|:)|["'],|\() *(?:{literal})"#),
     ];
     let ascii = |pattern: &str| pattern.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[[:word:]]");
-    patterns.iter().map(|pattern| Regex::new(&ascii(pattern)).expect("the pattern is ours")).collect()
+    patterns.iter().map(|source| pattern(&ascii(source))).collect()
 });
 
 /// What stands where a secret would, and is a flow that the model has to see.
 static COMPUTED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(?:[$#]?\{.*\}|\$[A-Za-z_]+(?:\[.*\]|->\w+)*|%(?:\(\w+\))?[sv]|[+.].*[+.])$")
-        .expect("it is ours")
+    pattern(r"^(?:[$#]?\{.*\}|\$[A-Za-z_]+(?:\[.*\]|->\w+)*|%(?:\(\w+\))?[sv]|[+.].*[+.])$")
 });
 
 pub fn mask(code: &str) -> String {

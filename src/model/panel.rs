@@ -22,6 +22,7 @@ use crate::digest::Digest;
 use crate::error::{Error, Exit, Result};
 use crate::scope::normalise;
 use crate::spend::{Spend, Usage};
+use crate::text::one_line;
 use crate::unit::Units;
 
 /// How many rulings one matter keeps, so that moving between a few revisions asks nothing again.
@@ -275,7 +276,7 @@ impl<T: Clone> Said<T> {
                 lines.push(trail.anchor(&path, text, line));
             }
         }
-        let reason = self.reason.split_whitespace().join(" ").chars().take(LONGEST_REASON).collect();
+        let reason = format!("{:.LONGEST_REASON$}", one_line(&self.reason));
         Ok(Claim { weakness: self.weakness.clone(), reason, lines })
     }
 }

@@ -7,6 +7,7 @@ use ureq::http::Response;
 
 use super::{Endpoint, Prompt, Provider};
 use crate::spend::Usage;
+use crate::text::one_line;
 
 const ANTHROPIC_VERSION: &str = "2026-10-21";
 
@@ -140,7 +141,7 @@ pub fn complaint(body: &str) -> String {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
     let said =
         [&json["error"]["message"], &json["error"], &json["message"]].into_iter().find_map(Value::as_str);
-    itertools::join(said.unwrap_or(body).split_whitespace(), " ")
+    one_line(said.unwrap_or(body))
 }
 
 /// Whether the account has run dry, which no waiting cures.

@@ -7,8 +7,9 @@ use minijinja::value::Serde;
 use minijinja::{Environment, context};
 use serde::Serialize;
 
-use super::{Finding, Report, counted, summary};
+use super::{Finding, Report, summary};
 use crate::finding::{RuleStatus, Severity};
+use crate::text::counted;
 
 /// Fills a template that extends `page.html`. Whatever it is given is escaped.
 pub fn render(page: &'static str, context: minijinja::Value, out: &mut dyn Write) -> io::Result<()> {

@@ -23,8 +23,8 @@ pub use self::assemble::{Options, Subject};
 pub use self::excerpt::Excerpt;
 pub use self::sarif::cuts as sarif_cuts;
 pub use self::summary::write_brief;
-pub use self::text::Printable;
 use crate::finding::{Family, Pass, Place, RuleInfo, RuleStatus, Severity, Skipped};
+use crate::text::pretty;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -207,8 +207,8 @@ impl Report {
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         match format {
             Format::Text => text::write(self, out),
-            Format::Json => write_json(self, out),
-            Format::Sarif => write_json(&sarif::log(self), out),
+            Format::Json => out.write_all(pretty(self).as_bytes()),
+            Format::Sarif => out.write_all(pretty(&sarif::log(self)).as_bytes()),
             Format::Html => html::write(self, out),
         }
     }
@@ -260,11 +260,6 @@ impl Report {
     }
 }
 
-fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    out.write_all(&serde_json::to_vec_pretty(value)?)?;
-    writeln!(out)
-}
-
 /// What a pass is asked, in a word.
 fn pass_name(pass: Pass) -> &'static str {
     match pass {
@@ -272,9 +267,4 @@ fn pass_name(pass: Pass) -> &'static str {
         Pass::B => "defence",
         Pass::C => "tie-break",
     }
-}
-
-/// `1 file`, `1,200 files`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", indicatif::HumanCount(count as u64), if count == 1 { "" } else { "s" })
 }

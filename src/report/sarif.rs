@@ -6,8 +6,9 @@ use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{Finding, Report, Step, counted};
+use super::{Finding, Report, Step};
 use crate::finding::{Place, RuleInfo, Severity};
+use crate::text::counted;
 
 /// GitHub refuses a run with more.
 const MOST_RESULTS: usize = 25_000;

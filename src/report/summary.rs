@@ -6,9 +6,10 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
-use super::text::{BOLD, DIM, Printable, colour, label};
-use super::{Finding, Report, counted};
+use super::text::{BOLD, DIM, colour, label};
+use super::{Finding, Report};
 use crate::finding::{SkipReason, Skipped};
+use crate::text::{Printable, counted};
 
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 

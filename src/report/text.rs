@@ -1,6 +1,5 @@
 //! Findings for a terminal, laid out like a compiler's errors.
 
-use std::fmt::{self, Display};
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
@@ -10,6 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use super::{Excerpt, Final, Finding, Report, pass_name, summary};
 use crate::finding::{Place, RuleStatus, Severity};
 use crate::import::is_imported;
+use crate::text::Printable;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -132,22 +132,4 @@ pub fn colour(finding: &Finding) -> Style {
         Severity::Medium | Severity::Low => AnsiColor::Yellow,
     };
     colour.on_default().bold()
-}
-
-/// Analysed text on one line, unable to steer the terminal or to reorder what is shown.
-pub struct Printable<'a>(pub &'a str);
-
-impl Display for Printable<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_unsafe = |character: char| {
-            character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-        };
-        let mut rest = self.0;
-        while let Some((at, character)) = rest.char_indices().find(|(_, character)| is_unsafe(*character)) {
-            f.write_str(&rest[..at])?;
-            f.write_str(if character.is_whitespace() { " " } else { "\u{fffd}" })?;
-            rest = &rest[at + character.len_utf8()..];
-        }
-        f.write_str(rest)
-    }
 }

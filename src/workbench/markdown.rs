@@ -1,5 +1,6 @@
 //! A Markdown document as a flat list of blocks, each with its place in the text.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
@@ -8,11 +9,13 @@ use camino::Utf8Path;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use crate::error::{Context, Error, Result};
+use crate::text::decode_strictly;
 
 /// The most that a draft or a plan may hold, in bytes.
 const LONGEST: u64 = 1 << 20;
 
-const MARK: char = '\u{feff}';
+/// The byte-order mark, which is kept where people's files have one.
+pub const MARK: &str = "\u{feff}";
 
 pub struct Block {
     pub kind: Kind,
@@ -40,17 +43,13 @@ pub fn read(file: &Utf8Path) -> Result<String> {
     if bytes.len() as u64 > LONGEST {
         return Err(Error::input(format!("{file} is larger than {} MiB", LONGEST >> 20)));
     }
-    let text =
-        String::from_utf8(bytes).or_else(|other| match encoding_rs::UTF_8.decode(other.as_bytes()) {
-            (text, _, false) => Ok(text.into_owned()),
-            _ => Err(Error::input(format!("{file} is not UTF-8 text")).help("save it as UTF-8")),
-        })?;
-    if text.contains('\0') {
-        Err(Error::input(format!("{file} is not UTF-8 text")).help("save it as UTF-8"))
-    } else if text.trim_start_matches(MARK).trim().is_empty() {
-        Err(Error::input(format!("{file} is empty")))
-    } else {
-        Ok(text)
+    let text = str::from_utf8(&bytes).map(Cow::from).or_else(|_| decode_strictly(&bytes));
+    match text.ok().filter(|text| !text.contains('\0')) {
+        None => Err(Error::input(format!("{file} is not UTF-8 text")).help("save it as UTF-8")),
+        Some(text) if text.trim_start_matches(MARK).trim().is_empty() => {
+            Err(Error::input(format!("{file} is empty")))
+        }
+        Some(text) => Ok(text.into_owned()),
     }
 }
 

@@ -8,8 +8,8 @@ use super::codebase::{Definition, Kind, holds};
 use super::survey::{Relation, Search, Survey, full_name, name_parts};
 use crate::error::likely;
 use crate::finding::Family;
-use crate::report::counted;
 use crate::scope::normalise;
+use crate::text::counted;
 
 /// Words that questions are made of. They name a symbol only in backticks, before `()`, or alone.
 const ORDINARY: &str = "a about all an and any anything are as at be by call called caller callers calls can class \

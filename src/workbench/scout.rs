@@ -11,7 +11,7 @@ use super::agent::invalid;
 use super::question::Question;
 use super::survey::{Relation, Survey};
 use crate::error::Result;
-use crate::report::{Printable, counted};
+use crate::text::{Printable, counted};
 
 /// Once so many places are listed, calls are followed no further.
 const ENOUGH: usize = 100;

@@ -110,13 +110,4 @@ impl Observer for Failures {
             self.0.lock().unwrap().push(failure);
         }
     }
-
-    fn begin(&self, _: usize) {}
-    fn started(&self, _: &Graph, _: NodeId) {}
-    fn progress(&self, _: NodeId, _: usize, _: usize) {}
-    fn tick(&self) {}
-    fn notice(&self, _: &str) {}
-    fn lend_terminal(&self, work: &mut dyn FnMut()) {
-        work();
-    }
 }

@@ -12,6 +12,7 @@ use super::dispatch::Dispatch;
 use crate::code::Code;
 use crate::engine::{Action, Key, Outcome, Step};
 use crate::error::{Context, Error, Result};
+use crate::text::pretty;
 use crate::workbench::agent::{Agent, invalid};
 use crate::workbench::quick::{Attestation, Built, Job, Review, Verdict};
 
@@ -170,6 +171,6 @@ impl Work<'_> {
     }
 
     fn write(&self, result: &impl Serialize) -> Result<()> {
-        self.step.write(RESULT, serde_json::to_vec_pretty(result).expect("results are plain data"))
+        self.step.write(RESULT, pretty(result))
     }
 }

@@ -84,11 +84,7 @@ impl ServerHandler for Server {
         let called = tokio::task::spawn_blocking(move || (tool.call)(arguments.into(), &folder)).await;
         let result = match called.map_err(|error| ErrorData::internal_error(error.to_string(), None))? {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(error) => {
-                let help =
-                    miette::Diagnostic::help(&error).map(|help| format!("; {help}")).unwrap_or_default();
-                CallToolResult::error(vec![ContentBlock::text(format!("{error}{help}"))])
-            }
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(error.with_remedy())]),
         };
         Ok(result.into())
     }

@@ -12,16 +12,15 @@ use strum::IntoEnumIterator;
 
 use super::build::{DEFAULT_FILE, EngineFlags};
 use super::cases::{absolute, scratch};
-use super::inspect::counted;
 use super::print;
 use crate::actions::examples::{Fate, TRIALS, Trial};
-use crate::actions::measure::pretty;
 use crate::error::{Error, Exit, Result};
 use crate::graph::{self, Source};
 use crate::language::Language;
 use crate::rules::Rules;
 use crate::rules::listing::Listed;
 use crate::settings::Analysis;
+use crate::text::{counted, pretty};
 
 pub use self::names::check_names;
 
@@ -102,10 +101,9 @@ impl Choice {
             return Err(Error::input("there is no rule to test"));
         }
         let with = json!({"rules": rules.iter().map(|rule| &rule.id).collect_vec()});
-        let text =
-            json!({"version": 1, "targets": {"examples": {"uses": "examples", "with": with}}}).to_string();
+        let graph = json!({"version": 1, "targets": {"examples": {"uses": "examples", "with": with}}});
         let (_scratch, root) = scratch()?;
-        let source = Source::Bundled { name: "rules".into(), text, root, cases: Vec::new(), analysis };
+        let source = Source::bundled("rules", &graph, root, Vec::new(), analysis);
         let built = engine.build(source, &["examples".into()], false)?;
         let Some(output) = built.outputs.first() else { return Ok(built.exit) };
         let trials: Vec<Trial> = output.read_json(TRIALS)?;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::pattern;
+use crate::text::pattern;
 use crate::workbench::inventory::METHODS;
 use crate::workbench::markdown::{self, Block, Kind};
 

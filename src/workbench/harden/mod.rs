@@ -13,7 +13,6 @@ mod tables;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use regex::Regex;
 
 use self::draft::{Draft, Intent};
 use self::manifest::{Field, Kind, Manifest, Question};
@@ -110,8 +109,4 @@ impl<'i> Evidence<'i> {
         });
         question.suggest(meant)
     }
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
 }

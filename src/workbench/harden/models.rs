@@ -7,8 +7,8 @@ use regex::Regex;
 
 use super::draft::{Draft, Intent, Mention, Sentence};
 use super::manifest::{Kind, Question};
-use super::pattern;
 use super::tables::Effects;
+use crate::text::{one_line, pattern};
 use crate::workbench::inventory::Shape;
 use crate::workbench::markdown;
 
@@ -93,7 +93,7 @@ pub fn question(draft: &Draft, mut data: Effects, api: &Api) -> Option<Question>
     let mut code = draft.blocks.iter().filter(|block| block.kind == markdown::Kind::Code);
     let statement = code.find_map(|block| STATEMENT.find(&draft.text[block.span.clone()]));
     data.cause = data.cause.or(statement.map(|statement| statement.as_str().to_owned()));
-    let cause = data.cause.as_ref().or(api.cause.as_ref()).map(|cause| cause.split_whitespace().join(" "));
+    let cause = data.cause.as_ref().or(api.cause.as_ref()).map(|cause| one_line(cause));
     let ask = |subject: &str, span, observed, might_mean| {
         Question::new(Kind::DataModels, subject, span, observed, might_mean)
     };

@@ -11,11 +11,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::{Intent, Mention, Sentence};
 use super::manifest::{Kind, Question};
-use super::pattern;
 use super::spelling::{gist, is_named_like_code, is_slip_for, nearest};
 use crate::facts::last_name;
 use crate::facts::symbols::{self, Definition};
 use crate::language::Syntax;
+use crate::text::pattern;
 use crate::workbench::inventory::{Inventory, Route, Shape};
 
 static FILE: LazyLock<Regex> =

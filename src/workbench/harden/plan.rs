@@ -10,8 +10,8 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::manifest::{Field, Kind, Manifest, Question, Task};
-use super::pattern;
 use crate::error::{Context, Error, Result, likely};
+use crate::text::{one_line, pattern};
 use crate::workbench::markdown;
 
 #[derive(Deserialize)]
@@ -96,8 +96,7 @@ fn from_markdown(text: &str) -> Result<Vec<Written>> {
         match key.and_then(|key| Some((key.get(1).or(key.get(2).filter(|_| !is_detail))?, key[0].len()))) {
             Some((key, length)) => {
                 line = &line[length..];
-                let title =
-                    ISSUE.replace_all(&DEPENDS.replace_all(line, ""), "").split_whitespace().join(" ");
+                let title = one_line(&ISSUE.replace_all(&DEPENDS.replace_all(line, ""), ""));
                 tasks.push(Written { key: key.as_str().into(), title, issue: None, depends_on: Vec::new() });
                 depth = Some(own);
             }

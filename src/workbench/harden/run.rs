@@ -8,6 +8,7 @@ use super::store::{Fault, Store};
 use super::{Evidence, plan};
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
+use crate::text::in_line_ends_of;
 use crate::workbench::markdown;
 
 pub enum Answer {
@@ -188,8 +189,4 @@ fn insert(draft: &mut String, at: usize, block: &str) {
     let after = if at == draft.len() { "\n" } else { "\n\n" };
     let block = in_line_ends_of(draft, &format!("{}{block}{after}", "\n".repeat(2 - breaks)));
     draft.insert_str(at, &block);
-}
-
-fn in_line_ends_of(draft: &str, text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\n', if draft.contains("\r\n") { "\r\n" } else { "\n" })
 }

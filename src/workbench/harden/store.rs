@@ -15,6 +15,7 @@ use serde_json::Value;
 
 use super::manifest::{FORMAT, Manifest};
 use crate::error::{Context, Error, Result};
+use crate::text::pretty;
 
 const MANIFEST: &str = "manifest.json";
 const SEAL: &str = "seal.json";
@@ -191,7 +192,7 @@ impl Store {
 
     fn replace(&self, name: &str, content: &impl Serialize) -> io::Result<()> {
         let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
-        draft.write_all(&[serde_json::to_vec_pretty(content)?, vec![b'\n']].concat())?;
+        draft.write_all(pretty(content).as_bytes())?;
         draft.as_file().sync_all()?;
         draft.persist(self.folder.join(name))?;
         File::open(&self.folder)?.sync_all()

@@ -10,6 +10,7 @@ use super::render;
 use crate::error::Result;
 use crate::model::{self, Citation, Corpus, Investigation, Model, Reader, Toolbox, mask};
 use crate::scope::normalise;
+use crate::text::one_line;
 use crate::workbench::agent::invalid;
 use crate::workbench::survey::{Importance, Relation, Search};
 
@@ -76,11 +77,10 @@ impl Exploration<'_> {
             investigation.run(&mut tools, &opening, is_cited)?.answer.map_err(invalid)?;
 
         self.stop = unfinished.or(self.stop.filter(|stop| matches!(stop, Stop::Spent(_))));
-        self.remarks.push(format!("{}{}", render::ANSWER, summary.split_whitespace().join(" ")));
+        self.remarks.push(format!("{}{}", render::ANSWER, one_line(&summary)));
         self.harness.update(|notes| {
             for Claim { claim, importance, citation: Citation { path, line, quote } } in claims {
-                let (path, claim) =
-                    (normalise(&path), format!("{:.300}", claim.split_whitespace().join(" ")));
+                let (path, claim) = (normalise(&path), format!("{:.300}", one_line(&claim)));
                 let text = quote.trim_end_matches('…');
                 if let Some(id) = notes.add_candidate(&path, "model", &topic(&claim)) {
                     let found = Found { claim: &claim, finding: &claim, importance, path: &path, line, text };

@@ -7,7 +7,7 @@ use super::notes::{Evidence, Notes, Resource, plain};
 use super::{Account, Harness, render};
 use crate::error::{Error, Result};
 use crate::model::mask;
-use crate::report::counted;
+use crate::text::counted;
 use crate::workbench::question::Question;
 use crate::workbench::survey::{Importance, Lead, Search, Survey};
 

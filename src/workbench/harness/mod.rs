@@ -19,9 +19,11 @@ use self::notes::{FILES, Notes};
 use self::page::Page;
 use self::settings::Settings;
 pub use self::settings::Words;
+use super::markdown::MARK;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::facts::MAX_SIZE;
+use crate::text::decode_strictly;
 
 /// Holds all of one change while its files are replaced, so that whoever comes after a kill can finish it.
 const PENDING: &str = ".pending";
@@ -175,18 +177,11 @@ impl Harness {
     /// Text that cannot be decoded could not be written back as it was.
     fn read(&self, name: &str) -> Result<Option<String>> {
         let Some(bytes) = read_within(&self.project, &self.folder.join(name))? else { return Ok(None) };
-        let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-        if is_malformed {
-            let line =
-                text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
-            let cause = format!("{}/{name}:{line} is not {}", self.name(), encoding.name());
-            return Err(Error::input(cause).help("save the file as UTF-8"));
-        }
-        Ok(Some(if bytes.starts_with("\u{feff}".as_bytes()) {
-            format!("\u{feff}{text}")
-        } else {
-            text.into()
-        }))
+        let text = decode_strictly(&bytes).map_err(|line| {
+            Error::input(format!("{}/{name}:{line} is not UTF-8", self.name())).help("save the file as UTF-8")
+        })?;
+        let mark = if bytes.starts_with(MARK.as_bytes()) { MARK } else { "" };
+        Ok(Some(format!("{mark}{text}")))
     }
 
     fn write(&self, name: &str, text: &str) -> io::Result<()> {

@@ -9,7 +9,7 @@ use regex::Regex;
 use super::page::{Columns, Page, Row, is_named, table};
 use super::settings::{Eviction, Settings};
 use crate::error::{Error, Result};
-use crate::report::Printable;
+use crate::text::{Printable, pattern};
 use crate::workbench::survey::Importance;
 
 pub const FILES: [&str; 6] =
@@ -25,11 +25,9 @@ pub const VERDICTS: Columns<7> = ["ID", "Claim", "Method", "Verdict", "Confidenc
 const LIMITS: [&str; 5] =
     ["context_tokens", "marginal_gain_window", "require_critical_verified", "max_curated", "evict_policy"];
 
-static EVIDENCE_ID: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bE-?[0-9]+\b").expect("it is ours"));
-static LIST_ITEM: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^\s*(?:([0-9]+)[.)]|[-*+])\s+(.*)").expect("it is ours"));
-static OBSERVATION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^\W*\[O-([0-9]+)\W*?\]\**\s*(.*)").expect("it is ours"));
+static EVIDENCE_ID: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bE-?[0-9]+\b"));
+static LIST_ITEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(?:([0-9]+)[.)]|[-*+])\s+(.*)"));
+static OBSERVATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\W*\[O-([0-9]+)\W*?\]\**\s*(.*)"));
 
 #[derive(Clone)]
 pub struct Notes {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use crate::report::Printable;
+use crate::text::Printable;
 
 #[derive(Clone, PartialEq)]
 pub struct Page {

@@ -6,7 +6,7 @@ use strum::IntoEnumIterator;
 use super::Harness;
 use super::notes::{Balance, CANDIDATES, Claim, FILES, Notes, Resource, Verdict, plain};
 use crate::error::Result;
-use crate::report::{Printable, counted};
+use crate::text::{Printable, counted};
 use crate::workbench::survey::Importance;
 
 /// What an observation that holds a model's answer begins with.

@@ -119,11 +119,8 @@ impl Settings {
 
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         let Some(index) = index(key) else {
-            let error = Error::input(format!("unknown setting `{key}`"));
-            return Err(match slip(key) {
-                Some(meant) => error.help(format!("did you mean `{meant}`?")),
-                None => error.help(format!("the settings are {}", KEYS.map(|(key, _)| key).join(", "))),
-            });
+            let known = format!("the settings are {}", KEYS.map(|(key, _)| key).join(", "));
+            return Err(Error::input(format!("unknown setting `{key}`")).help(known).suggest(slip(key)));
         };
         let ((key, default), value) = (KEYS[index], value.trim());
         let lower = value.to_lowercase();

@@ -11,14 +11,13 @@ use super::notes::{Evidence, Notes, Resource, VERDICTS, Verdict, next, plain, to
 use super::{Account, Harness, read_within, render};
 use crate::error::Result;
 use crate::model::mask;
-use crate::report::{Printable, counted};
+use crate::text::{Printable, counted, pattern};
 use crate::workbench::codebase::decode;
 use crate::workbench::survey::{Search, Survey};
 
 /// As in `a.py:12`, `L12-L14` or `line 12`.
-static LINES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)(?:^|:|\bL|\blines? )([0-9]+)(?:\s*[-–]\s*L?([0-9]+))?\b").expect("it is ours")
-});
+static LINES: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)(?:^|:|\bL|\blines? )([0-9]+)(?:\s*[-–]\s*L?([0-9]+))?\b"));
 
 struct Check {
     verdict: Verdict,

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::values::UNKNOWN;
+use crate::text::pattern;
 
 const PARAMETER: &str = "{}";
 const REST: &str = "{*}";
@@ -16,7 +17,7 @@ static SPELLINGS: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
         r"<path:\w+>|\{\w+(?::path|:\.[*+]|\.\.\.)\}|\{?\*+\w*\}?$|\[+\.\.\.\w+\]+|\((?:\?P<\w+>)?\.[*+]\)";
     let parameter = r"(?::\w+)?\((?:[^()]|\([^()]*\))*\)|<[^>]*>|\{\w(?:[^{}]|\{[^{}]*\})*\}|:\w+\??|\[\w+\]";
     [(optional, ""), (rest, REST), (parameter, PARAMETER)]
-        .map(|(pattern, meaning)| (Regex::new(pattern).expect("the pattern is valid"), meaning))
+        .map(|(spelling, meaning)| (pattern(spelling), meaning))
 });
 
 /// A path's segments. `/orders/<int:order_id>`, `/orders/:id` and `/orders/{id}/` have one shape.

@@ -9,6 +9,7 @@ use super::{Spot, Table, values};
 use crate::facts::ir::{Entry, Op};
 use crate::facts::last_name;
 use crate::facts::link::{Linker, Site};
+use crate::text::pattern;
 
 /// The last names of the bases and annotations that make a class a table's model.
 const MODELS: &[&str] =
@@ -28,13 +29,12 @@ static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
     let alter = format!(
         r"alter\s+table\s+(?:only\s+|if\s+exists\s+)*{NAME}\s+add\s+(?:column\s+)?(?:if\s+not\s+exists\s+)?{NAME}"
     );
-    Regex::new(&format!(r"(?im){create}|{alter}|^model\s+(\w+)\s*\{{")).expect("the pattern is valid")
+    pattern(&format!(r"(?im){create}|{alter}|^model\s+(\w+)\s*\{{"))
 });
 
 static QUERY: LazyLock<Regex> = LazyLock::new(|| {
     let verbs = r"(?:select\s.+?\sfrom|insert\s+into|delete\s+from)";
-    Regex::new(&format!(r"(?is)^\s*(?:{verbs}\s+{NAME}|update\s+{NAME}\s+set\s)"))
-        .expect("the pattern is valid")
+    pattern(&format!(r"(?is)^\s*(?:{verbs}\s+{NAME}|update\s+{NAME}\s+set\s)"))
 });
 
 /// The tables that SQL or a Prisma schema declares or adds a column to. `text` starts at `spot`.

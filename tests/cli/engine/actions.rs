@@ -6,7 +6,7 @@ use ousast::code::Code;
 use ousast::digest::Digest;
 use ousast::engine::{self, Action, Built, Done, Key, Observer, Outcome, Registered, Request, State, Step};
 use ousast::error::{Error, Exit, Result};
-use ousast::graph::{Graph, NodeId, Source};
+use ousast::graph::{Graph, Source};
 
 use super::*;
 
@@ -41,15 +41,7 @@ impl Action for Shout {
 struct Deaf;
 
 impl Observer for Deaf {
-    fn begin(&self, _: usize) {}
-    fn started(&self, _: &Graph, _: NodeId) {}
-    fn progress(&self, _: NodeId, _: usize, _: usize) {}
     fn finished(&self, _: &Graph, _: &Done, _: &[u8], _: Option<&Error>) {}
-    fn tick(&self) {}
-    fn notice(&self, _: &str) {}
-    fn lend_terminal(&self, work: &mut dyn FnMut()) {
-        work();
-    }
 }
 
 const GRAPH: &str =
