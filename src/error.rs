@@ -43,7 +43,7 @@ struct Details {
 }
 
 impl Error {
-    fn new(exit: Exit, message: impl Display) -> Self {
+    pub fn new(exit: Exit, message: impl Display) -> Self {
         Self(Box::new(Details { exit, message: inert(message), help: None, place: None }))
     }
 

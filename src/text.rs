@@ -21,6 +21,11 @@ pub fn dense(text: &str) -> String {
     text.split_whitespace().collect()
 }
 
+/// As it would be typed in a command that we suggest.
+pub fn shell_word(text: &str) -> Cow<'_, str> {
+    shlex::try_quote(text).unwrap_or_default()
+}
+
 /// The last so many bytes of a program's output.
 pub fn tail(output: &[u8], most: usize) -> Cow<'_, str> {
     String::from_utf8_lossy(&output[output.len().saturating_sub(most)..])

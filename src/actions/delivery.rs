@@ -11,7 +11,7 @@ use crate::engine::{Action, Built, Output};
 use crate::error::{Context, Error, Result};
 use crate::graph::Project;
 use crate::improve::round::Journal;
-use crate::memory::row::{Outcome, parse_lines};
+use crate::memory::row::parse_lines;
 use crate::memory::{Delivery, Ingested, Location, Parcel, Store};
 
 /// All that a run has for the store.
@@ -69,7 +69,7 @@ impl Consignment {
     /// Rows go first, then the proposals that cite them, then the journals that name those.
     pub fn deliver(self, store: &Store) -> Result<Ingested> {
         let ingested = store.ingest(&self.parcel)?;
-        ingested.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+
         let run = &self.parcel.run;
         self.proposals.into_iter().try_for_each(|proposal| store.record_proposal(proposal, run))?;
         self.journals.into_iter().try_for_each(|journal| store.record_journal(journal, run))?;
@@ -77,14 +77,14 @@ impl Consignment {
     }
 }
 
-/// Delivers a build's outputs. One with nothing for the store does not open it.
-pub fn deliver(built: &Built) -> Result<()> {
+/// Delivers a build's outputs, and gives the store's warnings. One with nothing for the store does not open it.
+pub fn deliver(built: &Built) -> Result<Vec<String>> {
     let consignment = Consignment::of(&built.run, &built.outputs)?;
     if consignment.is_empty() {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let delivered = open(&built.project).and_then(|store| consignment.deliver(&store));
-    delivered.map(drop).map_err(|error| {
+    delivered.map(|ingested| ingested.warnings).map_err(|error| {
         let remedy = error.remedy().map(|help| format!("{help}; ")).unwrap_or_default();
         error.help(format!(
             "{remedy}the build's outputs stand, and `ousast memory ingest` repeats the delivery"
@@ -94,30 +94,6 @@ pub fn deliver(built: &Built) -> Result<()> {
 
 pub fn open(project: &Project) -> Result<Store> {
     Store::open(Location::find(project.memory.as_deref(), &project.folder)?)
-}
-
-/// Says what became of the edits that the gate tried.
-pub fn announce(built: &Built) -> Result<()> {
-    for output in built.outputs.iter().filter(|output| output.action == Improve::NAME) {
-        let journal: Journal = output.read_json(improve::JOURNAL)?;
-        journal
-            .entries
-            .iter()
-            .filter(|entry| entry.outcome != Outcome::Rejected)
-            .for_each(|entry| eprintln!("{entry}"));
-        if let Some(advice) = adoption(output) {
-            eprintln!("{advice}");
-        }
-    }
-    Ok(())
-}
-
-/// How to adopt the policy that `improve` wrote, if it wrote one.
-pub fn adoption(output: &Output) -> Option<String> {
-    let policy = Some(output.dir.join(improve::POLICY)).filter(|policy| policy.exists())?;
-    let shown =
-        std::env::current_dir().ok().and_then(|here| policy.strip_prefix(here).ok()).unwrap_or(&policy);
-    Some(format!("To adopt the accepted edits, commit a copy of {shown} and name it in `analysis.policy`."))
 }
 
 pub fn text(folder: &Utf8Path, name: &str) -> Result<String> {

@@ -5,6 +5,7 @@ pub mod alerts;
 pub mod analyser;
 pub mod codebase;
 mod consult;
+pub mod defences;
 pub mod delivery;
 pub mod dispatch;
 pub mod examples;
@@ -26,8 +27,7 @@ mod subject;
 pub mod travel;
 pub mod verify;
 
-use crate::engine::{Built, Registered};
-use crate::error::{Exit, Result};
+use crate::engine::Registered;
 use crate::graph::Source;
 
 /// Every action that a graph may use.
@@ -55,18 +55,4 @@ const BUNDLED: &[Registered] = &[
 
 pub fn available_to(source: &Source) -> Vec<Registered> {
     if let Source::File(_) = source { ALL.to_vec() } else { [ALL, BUNDLED].concat() }
-}
-
-/// What `ousast build` does with the outputs once the engine is done, unless it was a dry run.
-/// With `json`, standard output is taken, and nothing else may be printed there.
-pub fn after_build(built: &Built, json: bool) -> Result<Exit> {
-    // The findings are shown even if the store cannot be written.
-    let delivered = delivery::deliver(built);
-    let exit = if json {
-        report::conclude(built, &mut std::io::sink())
-    } else {
-        delivery::announce(built)?;
-        report::conclude(built, &mut anstream::stdout())
-    };
-    delivered.and(exit)
 }

@@ -1,6 +1,5 @@
-//! `uses: report` writes the findings of one case, or of all, and says at the end of a build where they are.
+//! `uses: report` writes the findings of one case, or of all.
 
-use std::io::Write;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -13,12 +12,12 @@ use super::revisions::{self, Role};
 use crate::agreement::Verdicts;
 use crate::case::Case;
 use crate::code::Code;
-use crate::engine::{Action, Built, Key, Outcome, Output, Step};
-use crate::error::{Error, Exit, Result};
+use crate::engine::{Action, Key, Outcome, Output, Step};
+use crate::error::{Error, Result};
 use crate::finding::Alerts;
 use crate::report::{self, Format, Options, Show, Subject};
 use crate::scope::{Revision, normalise};
-use crate::settings::{Dismissal, FailOn};
+use crate::settings::Dismissal;
 use crate::source::is_url;
 use crate::text::counted;
 
@@ -76,14 +75,15 @@ impl Action for Report {
     fn run(&self, step: &Step, cases: Vec<Observed>) -> Result<Outcome> {
         let mut whole = report::Report::default();
         for observed in &cases {
+            let own = observed.report(step, self.allow_empty)?;
             match step.case {
-                Some(_) => whole = observed.report(step, self.allow_empty)?,
-                None => whole.absorb(&observed.case.id, observed.report(step, self.allow_empty)?),
+                Some(_) => whole = own,
+                None => whole.absorb(&observed.case.id, own),
             }
         }
-        let formats =
-            self.formats.par_iter().filter(|format| **format != Format::Json).chain(&[Format::Json]);
-        formats.try_for_each(|format| step.write(format.file_name(), whole.render(*format)))?;
+        self.formats()
+            .par_iter()
+            .try_for_each(|format| step.write(format.file_name(), whole.render(*format)))?;
         if self.formats.contains(&Format::Sarif) {
             report::sarif_cuts(&whole).iter().for_each(|cut| step.warn(cut));
         }
@@ -92,6 +92,11 @@ impl Action for Report {
 }
 
 impl Report {
+    /// All that it writes.
+    pub fn formats(&self) -> Vec<Format> {
+        self.formats.iter().copied().chain([Format::Json]).unique_by(|format| format.file_name()).collect()
+    }
+
     fn options(&self, step: &Step, case: &Case) -> Options {
         let dismissals = step.project.analysis.dismiss.iter().filter(|_| self.suppress).cloned();
         let today = jiff::tz::TimeZone::UTC.to_datetime(jiff::Timestamp::now()).date();
@@ -158,45 +163,4 @@ impl Observed {
 
 pub fn read(output: &Output) -> Result<report::Report> {
     output.read_json(Format::Json.file_name())
-}
-
-/// How a report ends a command.
-pub fn exit(report: &report::Report, fail_on: FailOn) -> Exit {
-    match fail_on.threshold() {
-        Some(threshold) if report.failing(threshold) > 0 => Exit::Failed,
-        _ if !report.coverage.is_whole() => Exit::Unfinished,
-        _ => Exit::Done,
-    }
-}
-
-/// Ends a build with its findings and where the reports are.
-pub fn conclude(built: &Built, out: &mut dyn Write) -> Result<Exit> {
-    let outputs = built.outputs.iter().filter(|output| output.action == Report::NAME).collect_vec();
-    let fail_on = built.project.analysis.fail_on.unwrap_or(FailOn::None);
-    let has_each = outputs.iter().any(|output| output.item.is_some());
-    let mut worst = Exit::Done;
-    // A reader that has stopped listening changes no verdict, so failures to write are let pass.
-    for output in outputs.iter().filter(|output| output.item.is_some() == has_each) {
-        let report = read(output)?;
-        worst = worst.max(exit(&report, fail_on));
-        let name = output.item.as_ref().unwrap_or(&output.target);
-        let _ = report::write_brief(&report, name, if outputs.len() > 1 { 5 } else { 20 }, out);
-    }
-    let here = std::env::current_dir().unwrap_or_default();
-    for (_, nodes) in &outputs.iter().chunk_by(|output| &output.target) {
-        let nodes = nodes.collect_vec();
-        let folder = nodes[0].dir.strip_prefix(&here).unwrap_or(&nodes[0].dir);
-        let folder = if nodes.len() > 1 { folder.with_file_name("<case>") } else { folder.to_owned() };
-        let formats =
-            nodes[0].with::<Report>().into_iter().flat_map(|with| &with.formats).chain([&Format::Json]);
-        let _ = writeln!(
-            out,
-            "Reports in {folder}/: {}",
-            formats.map(|format| format.file_name()).unique().join(", ")
-        );
-    }
-    if worst == Exit::Failed {
-        let _ = writeln!(out, "The build fails, because there are findings at or above `analysis.fail_on`.");
-    }
-    Ok(worst)
 }

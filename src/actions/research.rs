@@ -48,8 +48,8 @@ impl Action for Research {
 
     fn run(&self, step: &Step, (): ()) -> Result<Outcome> {
         let project = step.project.root.join(&self.project).canonicalize_utf8();
-        let (project, words) =
-            (project.or_input(|| format!("cannot open {}", self.project))?, Words::of(&self.words)?);
+        let project = project.or_input(|| format!("cannot open {}", self.project))?;
+        let words = Words::of(&self.words);
         let (harness, proceed) = (Harness::open(&project, &words.settings)?, || step.proceed());
         let model = step.model()?;
         let account = codebase::survey(step, |survey| {

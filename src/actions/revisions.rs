@@ -58,13 +58,16 @@ pub fn observe_one(step: &Step, key: &mut Key, case: &Case, role: Role) -> Resul
 pub fn open(step: &Step, case: &Case, role: Role) -> Result<Arc<Revision>> {
     step.shared(Digest::of(&(&case.id, role)), || {
         let analysis = &step.project.analysis;
-        let scope = Scope::new(&analysis.exclude, analysis.include_all, case.path.as_deref().unwrap_or(""))
-            .or_input(|| "cannot use `analysis.exclude`")?;
+        let scope = scope(&analysis.exclude, analysis.include_all, case.path.as_deref().unwrap_or_default())?;
         let revision = Revision::new(tree(&Store::new(step.cache_dir, step.dry_run), case, role)?, scope);
         // Settles a folder's files now; a pin's cannot change.
         revision.identity()?;
         Ok(revision)
     })
+}
+
+pub fn scope(exclude: &[String], include_all: bool, focus: &str) -> Result<Scope> {
+    Scope::new(exclude, include_all, focus).or_input(|| "cannot use `analysis.exclude`")
 }
 
 pub fn case_of<'a>(step: &Step<'a>) -> Result<&'a Case> {

@@ -1,15 +1,17 @@
 //! `ousast benchmark` and `ousast pairs`: the loop, or another scanner, scored on labelled cases.
 
 use camino::Utf8PathBuf;
+use rustc_hash::FxHashMap;
 use serde_json::json;
 
-use super::cases::{CaseFlags, absolute, scratch};
+use super::cases::CaseFlags;
+use super::output::{print, print_pretty};
 use super::scoreboard::{Detail, Scoreboard};
+use super::surroundings::{absolute, scratch};
 use crate::actions::measure;
 use crate::agreement::Verdicts;
 use crate::error::{Error, Exit, Result};
 use crate::improve::case::ScoredCase;
-use crate::text::pretty;
 
 const GOAL: &str = "score";
 
@@ -59,13 +61,11 @@ impl Args {
             return Ok(built.exit);
         }
 
+        let scores = built.outputs.iter().filter(|output| output.target == GOAL);
+        let scores: FxHashMap<_, _> = scores.map(|output| (output.item.as_ref(), output)).collect();
         let (mut scored, mut failed) = (Vec::new(), Vec::new());
         for case in &cases {
-            match built
-                .outputs
-                .iter()
-                .find(|output| output.target == GOAL && output.item.as_ref() == Some(&case.id))
-            {
+            match scores.get(&Some(&case.id)) {
                 Some(output) => scored.extend(output.read_json::<Vec<ScoredCase>>(measure::CASES)?),
                 // It counts as missed, so that a crash never raises a score.
                 None => {
@@ -80,9 +80,7 @@ impl Args {
             (_, true) => Detail::Traces,
             _ => Detail::Misses,
         };
-        super::print(|out| {
-            if self.json { out.write_all(pretty(&board.json()).as_bytes()) } else { board.write(out, detail) }
-        })?;
+        if self.json { print_pretty(&board.json()) } else { print(|out| board.write(out, detail)) }?;
         Ok(built.exit)
     }
 }

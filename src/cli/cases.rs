@@ -4,10 +4,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::build::EngineFlags;
+use super::flags::EngineFlags;
+use super::surroundings::{absolute, existing};
 use crate::case::Case;
 use crate::engine::Built;
-use crate::error::{Context, Error, Result, likely};
+use crate::error::{Error, Result, likely};
 use crate::finding::Family;
 use crate::graph::{self, Source};
 
@@ -44,31 +45,26 @@ pub struct CaseFlags {
 impl CaseFlags {
     /// The cases that were asked for, of which there is at least one.
     pub fn load(&self) -> Result<Vec<Case>> {
-        let all = graph::load_cases(&self.file)?;
-        let mut kept = vec![true; all.len()];
-        let mut narrow = |what: &str, wanted: &[String], values: fn(&Case) -> Vec<String>| {
-            let values = all.iter().map(values).collect_vec();
-            let is_wanted = |value: &String| wanted.iter().any(|name| name.eq_ignore_ascii_case(value));
-            let known = || values.iter().flatten().map(String::as_str);
-            if let Some(name) =
-                wanted.iter().find(|name| !known().any(|value| name.eq_ignore_ascii_case(value)))
-            {
+        type Values = fn(&Case) -> Vec<String>;
+        let filters: [(&str, &[String], Values); 4] = [
+            ("id", &self.ids, |case| vec![case.id.clone()]),
+            ("language", &self.languages, |case| Vec::from_iter(case.language.clone())),
+            ("family", &self.families, families),
+            ("split", self.split.as_slice(), |case| vec![case.split().to_string()]),
+        ];
+        let is_among =
+            |name: &String, values: &[String]| values.iter().any(|it| it.eq_ignore_ascii_case(name));
+        let mut cases = graph::load_cases(&self.file)?;
+        for (what, wanted, values) in filters {
+            let known = cases.iter().flat_map(values).collect_vec();
+            if let Some(name) = wanted.iter().find(|name| !is_among(name, &known)) {
                 let error = Error::input(format!("no case of {} has the {what} `{name}`", self.file));
-                return Err(likely(name, known())
-                    .into_iter()
-                    .fold(error, |e, fix| e.help(format!("did you mean `{fix}`?"))));
+                return Err(error.suggest(likely(name, known.iter().map(String::as_str))));
             }
-            for (kept, values) in kept.iter_mut().zip(&values) {
-                *kept &= wanted.is_empty() || values.iter().any(is_wanted);
-            }
-            Ok(())
-        };
-        narrow("id", &self.ids, |case| vec![case.id.clone()])?;
-        narrow("language", &self.languages, |case| case.language.iter().cloned().collect())?;
-        narrow("family", &self.families, |case| families(case).map(|family| family.to_string()).collect())?;
-        narrow("split", self.split.as_slice(), |case| vec![case.split().to_string()])?;
-
-        let cases = all.into_iter().zip(kept).filter_map(|(case, kept)| kept.then_some(case)).collect_vec();
+        }
+        for (_, wanted, values) in filters.into_iter().filter(|(_, wanted, _)| !wanted.is_empty()) {
+            cases.retain(|case| values(case).iter().any(|value| is_among(value, wanted)));
+        }
         if cases.is_empty() {
             return Err(Error::input(format!("{} has no such case", self.file)));
         }
@@ -78,9 +74,7 @@ impl CaseFlags {
     /// Builds `goal` in the bundled loop, with the keys of `graph` added, leaving the outputs below `root`.
     pub fn build(&self, cases: Vec<Case>, mut graph: Value, goal: &str, root: &Utf8Path) -> Result<Built> {
         let mut analysis = self.config.as_deref().map(graph::load_config).transpose()?.unwrap_or_default();
-        for folder in &self.rules {
-            analysis.rules.push(absolute(folder)?);
-        }
+        analysis.rules.extend(existing(&self.rules)?);
         analysis.policy = self.policy.as_deref().map(absolute).transpose()?.or(analysis.policy);
         graph["version"] = 1.into();
         graph["include"] = json!(["builtin:loop"]);
@@ -89,18 +83,6 @@ impl CaseFlags {
     }
 }
 
-pub fn families(case: &Case) -> impl Iterator<Item = Family> {
-    case.sites.iter().filter_map(|site| Family::of_cwe(site.cwe)).unique()
-}
-
-pub fn absolute(path: &Utf8Path) -> Result<Utf8PathBuf> {
-    camino::absolute_utf8(path).or_input(|| format!("cannot use {path}"))
-}
-
-/// A root for outputs that nobody keeps. It is removed when the first value is dropped.
-pub fn scratch() -> Result<(tempfile::TempDir, Utf8PathBuf)> {
-    let folder = tempfile::tempdir().or_failed(|| "cannot make a temporary folder")?;
-    let path =
-        Utf8PathBuf::try_from(folder.path().to_owned()).or_failed(|| "cannot use the temporary folder")?;
-    Ok((folder, path))
+fn families(case: &Case) -> Vec<String> {
+    case.sites.iter().filter_map(|site| Some(Family::of_cwe(site.cwe)?.to_string())).collect()
 }

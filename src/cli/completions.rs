@@ -1,5 +1,6 @@
 //! `ousast completions`: the script with which a shell completes commands and flags.
 
+use super::output::print_as_is;
 use crate::error::{Exit, Result};
 
 #[derive(clap::Args)]
@@ -12,7 +13,7 @@ impl Args {
         // The generator panics on a closed pipe, so it writes to memory.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command, "ousast", &mut script);
-        super::print(|out| out.write_all(&script))?;
+        print_as_is(script)?;
         Ok(Exit::Done)
     }
 }

@@ -2,8 +2,8 @@
 
 use indicatif::HumanBytes;
 
-use super::build::{CacheFlag, Selection};
-use super::print;
+use super::flags::{CacheFlag, Selection};
+use super::output::print;
 use crate::engine::{self, Runs, Status};
 use crate::error::{Error, Exit, Result};
 use crate::graph::Source;

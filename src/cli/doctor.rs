@@ -7,11 +7,15 @@ use camino::{Utf8Path, Utf8PathBuf};
 use indicatif::HumanBytes;
 use rayon::prelude::*;
 
-use super::build::CacheFlag;
-use super::team::{self, TeamFlags};
+use super::flags::{CacheFlag, TeamFlags};
+use super::output::print;
+use super::surroundings::{here, usual_graph};
 use crate::actions::delivery;
 use crate::actions::revisions::{self, Role};
+use crate::cache::shared;
 use crate::case::Case;
+use crate::code::Code;
+use crate::engine::{Body, Job, Remote, Team};
 use crate::error::{Context, Error, Exit, Result};
 use crate::graph::Project;
 use crate::model::{Client, Endpoint};
@@ -38,16 +42,14 @@ impl Args {
         let mut checks =
             vec![("git".to_owned(), git()), ("cache".to_owned(), cache.clone().and_then(|dir| usable(&dir)))];
 
-        let here = Utf8Path::new(".").canonicalize_utf8().or_input(|| "cannot open the current folder")?;
-        let mut project = Project { folder: here, ..Project::default() };
-        let graph =
-            match self.file.or_else(|| Some(Utf8PathBuf::from("loop.yaml")).filter(|file| file.exists())) {
-                Some(file) => Project::load(&file).map(|loaded| {
-                    project = loaded;
-                    format!("{file}, with {}", counted(project.cases.len(), "case"))
-                }),
-                None => Ok("none here; `scan` needs none, and `ousast init` writes one".to_owned()),
-            };
+        let mut project = Project { folder: here()?, ..Project::default() };
+        let graph = match self.file.as_deref().or(usual_graph()) {
+            Some(file) => Project::load(file).map(|loaded| {
+                project = loaded;
+                format!("{file}, with {}", counted(project.cases.len(), "case"))
+            }),
+            None => Ok("none here; `scan` needs none, and `ousast init` writes one".to_owned()),
+        };
         checks.push(("graph".to_owned(), graph));
 
         let sources = Store::new(&cache.unwrap_or_default(), true);
@@ -64,12 +66,12 @@ impl Args {
         );
         checks.push(("executor".to_owned(), executor()));
         match self.team.open(|| Ok(project.folder.clone())) {
-            Ok(team) => checks.extend(team.iter().flat_map(|team| team::examine(team, &project))),
+            Ok(team) => checks.extend(team.iter().flat_map(|team| servers(team, &project))),
             Err(fault) => checks.push(("servers".to_owned(), Err(fault))),
         }
 
         let faults = checks.iter().filter(|(_, result)| result.is_err()).count();
-        super::print(|out| {
+        print(|out| {
             checks.iter().try_for_each(|(name, result)| writeln!(out, "{}", line(name, result)))?;
             writeln!(out, "{}.", if faults == 0 { "No faults".to_owned() } else { counted(faults, "fault") })
         })?;
@@ -157,4 +159,37 @@ fn executor() -> Result<String> {
     let shell = Command::new("/bin/sh").args(["-c", ":"]).status().or_input(|| "cannot start /bin/sh");
     shell.map_err(|error| error.help("install a POSIX shell: `run:` targets need one"))?;
     Ok(format!("this machine, with {}", counted(rayon::current_num_threads(), "core")))
+}
+
+/// Tries each server as a build would use it.
+fn servers(team: &Team, project: &Project) -> impl Iterator<Item = (String, Result<String>)> {
+    let cache = team.cache.as_deref().map(|depot| {
+        let access = if team.read_only { "read" } else { "read and written" };
+        let found = shared::probe(depot, team.read_only).map(|()| format!("{depot} can be {access}"));
+        ("shared cache".to_owned(), found)
+    });
+    let workers = team.executor.as_deref().map(|executor| {
+        let found = try_workers(executor, Some(&*team.binary).filter(|_| !project.cases.is_empty()));
+        ("remote executor".to_owned(), found)
+    });
+    cache.into_iter().chain(workers)
+}
+
+/// Only a graph with cases needs workers that can run the binary.
+fn try_workers(executor: &dyn Remote, binary: Option<&Utf8Path>) -> Result<String> {
+    let (command, what) = match binary {
+        Some(_) => (format!("./ousast work --check {}", Code::ALL.0), "commands and the analysis"),
+        None => (":".to_owned(), "commands"),
+    };
+    let inputs = binary.map(|binary| Ok(("ousast".to_owned(), Body::file(binary)?)));
+    let inputs = inputs.into_iter().collect::<Result<_>>()?;
+    let ended = executor.run(&Job { inputs, ..Job::new(&command, ".".into()) })?;
+    if ended.status.is_some_and(|status| status.success()) {
+        return Ok(format!("{executor} runs {what}"));
+    }
+    let said = String::from_utf8_lossy(&ended.log);
+    Err(Error::input(format!("the workers of {executor} cannot run {what}: {}", said.trim())).help(
+        "choose workers that have /usr/bin/env and sh with --platform; \
+         for another system or processor, set OUSAST_EXECUTOR_BINARY",
+    ))
 }

@@ -1,19 +1,20 @@
 //! `ousast harden`: asks about each discrepancy between a draft and the repository, at a prompt or as JSON.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::sync::atomic::Ordering::Relaxed;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::bench::{self, Bench};
-use super::build::{EngineFlags, INTERRUPT};
-use super::scan::subject::Subject;
-use super::{print, tell};
+use super::bench::Bench;
+use super::flags::EngineFlags;
+use super::output::{complain, print_as_is, print_line, tell};
+use super::subject::project_here;
+use super::surroundings::INTERRUPT;
 use crate::actions::inventory;
-use crate::error::{Context, Error, Exit, Result};
-use crate::text::counted;
+use crate::error::{Error, Exit, Result};
+use crate::text::{counted, shell_word};
 use crate::workbench::harden::manifest::{Field, Manifest, Question};
 use crate::workbench::harden::{Answer, Evidence, Run};
 use crate::workbench::inventory::Inventory;
@@ -72,12 +73,15 @@ enum Choice {
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        let repository = Utf8PathBuf::from(Subject::locate(".")?.case(None, None)?.repo);
+        let repository = project_here()?;
         if let Some(New::New { run_dir, spec, plan, refresh }) = &self.new {
             let manifest = Manifest::read(&repository, spec, plan.as_deref())?;
             let run = Run::start(run_dir, manifest, *refresh, &Evidence::new(&self.inventory()?))?;
             let (id, open) = (run.manifest.run.id, counted(run.manifest.questions.len(), "open question"));
-            print(|out| writeln!(out, "Run {id} has {open}. Next: ousast harden {run_dir}"))?;
+            print_line(format_args!(
+                "Run {id} has {open}. Next: ousast harden {}",
+                shell_word(run_dir.as_str())
+            ))?;
             return Ok(Exit::Done);
         }
         let folder = self.run_dir.as_deref().expect("clap requires it");
@@ -100,7 +104,10 @@ impl Args {
             let Some(answer) = is_asked.then(|| prompt(question)).flatten() else {
                 let revision = run.manifest.revision;
                 let flags = format!("--revision {revision} --answer correct|keep|clarify [--text TEXT]");
-                tell(format_args!("\nThe question stays open: ousast harden {folder} {flags}\n"));
+                tell(format_args!(
+                    "\nThe question stays open: ousast harden {} {flags}\n",
+                    shell_word(folder.as_str())
+                ));
                 return Ok(Exit::Unfinished);
             };
             run.answer(answer, &evidence)?;
@@ -112,8 +119,7 @@ impl Args {
     fn inventory(&self) -> Result<Inventory> {
         let bench = Bench::open("harden", ".", &self.engine)?;
         let target = json!({"uses": "inventory", "each": "cases", "needs": ["facts"]});
-        let built = bench.build(json!({"inventory": target}), "inventory")?;
-        bench::output(&built, "inventory")?.read_json(inventory::FILE)
+        bench.output(json!({"inventory": target}), "inventory")?.read_json(inventory::FILE)
     }
 
     fn given(&self, choice: Choice, question: Option<&Question>) -> Result<Answer> {
@@ -155,8 +161,7 @@ impl Args {
                 task.issue.as_deref().unwrap_or("none")
             );
         }
-        // Not through `print`, which would strip what looks like colour from the user's own text.
-        io::stdout().write_all(text.as_bytes()).or_failed(|| "cannot write to standard output")
+        print_as_is(text)
     }
 }
 
@@ -164,7 +169,7 @@ fn print_json(manifest: &Manifest, mut fields: Value) -> Result<()> {
     fields["run"] = json!(manifest.run);
     fields["revision"] = manifest.revision.into();
     fields["open"] = manifest.questions.len().into();
-    print(|out| writeln!(out, "{fields}"))
+    print_as_is(format!("{fields}\n"))
 }
 
 fn recommended(question: &Question) -> Option<String> {
@@ -226,9 +231,7 @@ fn correction(question: &Question) -> Option<Option<String>> {
     };
     let typed = ask(&format!("New text, or @FILE (Enter {enter}):"))?;
     Some(match typed.strip_prefix('@') {
-        Some(file) => {
-            markdown::read(Utf8Path::new(file)).inspect_err(|error| _ = super::complain(error)).ok()
-        }
+        Some(file) => markdown::read(Utf8Path::new(file)).inspect_err(|error| _ = complain(error)).ok(),
         None if typed.is_empty() => default.or((!question.excerpt.is_empty()).then(String::new)),
         None => Some(typed),
     })

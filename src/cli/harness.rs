@@ -4,12 +4,14 @@ use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::bench::{self, Bench, ModelChoice};
-use super::build::EngineFlags;
-use super::print;
-use super::scan::subject::{Subject, is_crowded};
+use super::agents::ModelChoice;
+use super::bench::{self, Bench};
+use super::flags::EngineFlags;
+use super::output::print;
+use super::subject::project_here;
+use super::surroundings::{here, is_crowded};
 use crate::actions::research::{ACCOUNT, Research, Task};
-use crate::error::{Context, Error, Exit, Result};
+use crate::error::{Error, Exit, Result};
 use crate::workbench::harness::{Harness, Words};
 
 #[derive(clap::Subcommand)]
@@ -75,7 +77,7 @@ impl Command {
 
 impl Place {
     fn open(&self, project: &Utf8Path) -> Result<Harness> {
-        match Words::of(&self.words)? {
+        match Words::of(&self.words) {
             Words { settings, text } if text.is_empty() => Harness::open(project, &settings),
             Words { text, .. } => Err(Error::input(format!("`{text}` is no setting"))),
         }
@@ -84,17 +86,17 @@ impl Place {
 
 /// The nearest folder that spec-kit has set up, else the repository, else the current folder.
 fn project() -> Result<Utf8PathBuf> {
-    let here = Utf8Path::new(".").canonicalize_utf8().or_input(|| "cannot use the current folder")?;
+    let here = here()?;
     let above = here.ancestors().take_while(|folder| !is_crowded(folder));
     let mut above = above.take_while_inclusive(|folder| !folder.join(".git").exists());
     match above.find(|folder| folder.join(".specify").is_dir()) {
         Some(folder) => Ok(folder.to_owned()),
-        None => Ok(Subject::locate(".")?.case(None, None)?.repo.into()),
+        None => project_here(),
     }
 }
 
 pub fn init(project: &Utf8Path, words: &[String]) -> Result<String> {
-    let words = Words::of(words)?;
+    let words = Words::of(words);
     Harness::find(project, &words.settings)?.init(&words)
 }
 
@@ -112,6 +114,6 @@ fn work(research: &Research, model: &ModelChoice, engine: &EngineFlags) -> Resul
 
 /// A harness that is missing or damaged is said to be so before anything is analysed.
 pub fn target(research: &Research) -> Result<Value> {
-    Harness::open(&research.project, &Words::of(&research.words)?.settings)?.status()?;
+    Harness::open(&research.project, &Words::of(&research.words).settings)?.status()?;
     Ok(json!({"uses": "research", "cache": false, "with": research}))
 }

@@ -2,12 +2,15 @@
 
 use std::io::Write;
 
-use camino::Utf8Path;
 use serde_json::json;
 
-use super::cases::{CaseFlags, absolute, scratch};
+use super::bench::output;
+use super::cases::CaseFlags;
+use super::conclusion;
+use super::output::{print, tell};
 use super::scoreboard::headline;
-use crate::actions::{delivery, improve, propose};
+use super::surroundings::{here, scratch};
+use crate::actions::{improve, propose};
 use crate::case::Split;
 use crate::error::{Exit, Result};
 use crate::graph::Project;
@@ -42,7 +45,7 @@ impl Args {
     pub fn run(self) -> Result<Exit> {
         let cases = self.cases.load()?;
         let gate_all_cases = cases.iter().all(|case| case.split() != Split::Holdout);
-        let here = absolute(Utf8Path::new("."))?;
+        let here = here()?;
         let project =
             self.memory.then(|| super::memory::project(self.cases.config.as_deref())).transpose()?;
         let store = project.and_then(|Project { memory, folder, .. }| {
@@ -62,11 +65,8 @@ impl Args {
         let scratch = self.dry_run.then(scratch).transpose()?;
         let built =
             self.cases.build(cases, graph, "improve", scratch.as_ref().map_or(&here, |(_, root)| root))?;
-        let output = |target: &str| built.outputs.iter().find(|output| output.target == target);
-        let Some((proposed, improved)) = output("propose").zip(output("improve")) else {
-            super::tell(
-                "There was no round: it needs every case. Pick those that can be analysed with --case.\n",
-            );
+        let (Ok(proposed), Ok(improved)) = (output(&built, "propose"), output(&built, "improve")) else {
+            tell("There was no round: it needs every case. Pick those that can be analysed with --case.\n");
             return Ok(built.exit);
         };
 
@@ -74,7 +74,7 @@ impl Args {
         let signals: Vec<serde_json::Value> = proposed.read_json(propose::SIGNALS)?;
         let journal: Journal = improved.read_json(improve::JOURNAL)?;
         let trial: Trial = improved.read_json(improve::GATE)?;
-        super::print(|out| {
+        print(|out| {
             if self.json {
                 let round = json!({"outcome": journal.outcome, "entries": journal.entries, "gate": trial,
                     "withheld": journal.withheld, "signals": signals, "excluded": terms.excluded});
@@ -84,13 +84,13 @@ impl Args {
             if gate_all_cases && !self.memory {
                 writeln!(out, "Every case is the gate's: mark some `split: holdout`, or pass --memory.")?;
             }
-            delivery::adoption(improved)
+            conclusion::adoption(improved)
                 .filter(|_| !self.dry_run)
                 .iter()
                 .try_for_each(|advice| writeln!(out, "{advice}"))
         })?;
         if self.memory && !self.dry_run {
-            delivery::deliver(&built)?;
+            conclusion::deliver(&built)?;
         }
         Ok(built.exit)
     }

@@ -6,9 +6,10 @@ use camino::Utf8PathBuf;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::build::{CacheFlag, DEFAULT_FILE, EngineFlags, Selection, Vars};
-use super::print;
-use super::progress::{Progress, Voice};
+use super::flags::{CacheFlag, EngineFlags, Selection, TeamFlags, Vars};
+use super::output::{complain, print, print_line, print_pretty, warn};
+use super::surroundings::DEFAULT_FILE;
+use crate::actions::{self, defences};
 use crate::engine::{self, Built, Request, State};
 use crate::error::{Error, Exit, Result};
 use crate::graph::{self, NodeId, Source, Work};
@@ -21,7 +22,7 @@ pub struct Question {
     #[command(flatten)]
     cache: CacheFlag,
     #[command(flatten)]
-    team: super::team::TeamFlags,
+    team: TeamFlags,
 }
 
 impl Question {
@@ -30,7 +31,7 @@ impl Question {
         let (file, targets) = self.selection.split();
         let flags =
             EngineFlags { cache: self.cache.clone(), team: self.team.clone(), ..EngineFlags::default() };
-        flags.request(&Source::File(file.into()), &Progress::new(Voice::Silent), |request| {
+        flags.silently(&Source::File(file.into()), |request| {
             let (sets, targets) =
                 (&self.selection.vars.sets, Some(targets).filter(|targets| !targets.is_empty()));
             engine::build(&Request { sets, targets, dry_run: true, keep_going: true, ..request })
@@ -47,11 +48,11 @@ impl Question {
         let named = built.graph.select(targets)?;
         let is_named: rustc_hash::FxHashSet<_> = named.iter().copied().collect();
         // Then the stale nodes that they wait for, where the first cause is.
-        let causes =
+        let mut causes =
             built.nodes().filter(|node| !is_named.contains(node) && built.state(*node) != State::Fresh);
         print(|out| {
             named.iter().try_for_each(|&node| writeln!(out, "{}", explanation(&built, node)))?;
-            causes.into_iter().try_for_each(|node| writeln!(out, "  {}", explanation(&built, node)))
+            causes.try_for_each(|node| writeln!(out, "  {}", explanation(&built, node)))
         })?;
         Ok(built.exit)
     }
@@ -158,22 +159,25 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Result<Exit> {
-        let (source, progress) = (Source::File(self.file.clone()), Progress::new(Voice::Silent));
+        let (source, flags) = (Source::File(self.file.clone()), EngineFlags::default());
         let check = |request: Request| engine::check(&Request { sets: &self.vars.sets, ..request });
-        let (graph, project) = EngineFlags::default().request(&source, &progress, check)?;
-        super::rules::check_names(&project)?;
+        let (graph, project) = flags.silently(&source, check)?;
+        let faults = defences::faults(&project, &flags.cache.dir()?, warn)?;
+        if let Some(exit) = faults.iter().map(complain).max() {
+            return Ok(exit);
+        }
         let steps = graph.ids().filter(|&node| graph.recipe(node).work != Work::Group).count();
         let cases = if project.cases.is_empty() {
             String::new()
         } else {
             format!(" over {}", counted(project.cases.len(), "case"))
         };
-        print(|out| writeln!(out, "{} is valid: {}{cases}", self.file, counted(steps, "step")))
+        print_line(format_args!("{} is valid: {}{cases}", self.file, counted(steps, "step")))
             .map(|()| Exit::Done)
     }
 }
 
 pub fn schema() -> Result<Exit> {
-    let actions = crate::actions::ALL.iter().map(|action| action.signature).collect_vec();
-    print(|out| writeln!(out, "{:#}", graph::schema(&actions))).map(|()| Exit::Done)
+    let actions = actions::ALL.iter().map(|action| action.signature).collect_vec();
+    print_pretty(&graph::schema(&actions)).map(|()| Exit::Done)
 }

@@ -5,15 +5,16 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use strum::VariantNames;
 
-use super::cases::absolute;
+use super::flags::{EngineFlags, assignment, is_graph_file};
+use super::output::{print, print_line, warn};
+use super::surroundings::{DEFAULT_FILE, here, usual_graph, variable};
 use crate::actions::delivery::{self, Consignment};
+use crate::engine;
 use crate::error::{Context, Error, Exit, Result};
-use crate::graph::Project;
+use crate::graph::{Project, Source};
 use crate::memory::row::Content;
-use crate::memory::{Access, Delivery, Filter, Store};
+use crate::memory::{Access, Checked, Delivery, Filter, Ingested, Store};
 use crate::text::decode_strictly;
-
-const DEFAULT_GRAPH: &str = "loop.yaml";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -30,7 +31,7 @@ pub enum Command {
         #[arg(long, value_parser = clap::builder::PossibleValuesParser::new(Content::VARIANTS))]
         kind: Option<String>,
         /// Only rows whose field has this value, as in family=sql or passes.a=true
-        #[arg(long = "where", value_name = "KEY=VALUE", value_parser = condition)]
+        #[arg(long = "where", value_name = "KEY=VALUE", value_parser = assignment)]
         conditions: Vec<(String, String)>,
     },
     /// Deliver a graph's last run again, or add files of rows
@@ -79,25 +80,17 @@ impl Command {
             Self::Presign { key, graph, put, seconds } => {
                 let access = if put { Access::Put } else { Access::Get };
                 let url = open(graph.file.as_deref())?.presign(&key, access, Duration::from_secs(seconds))?;
-                super::print(|out| writeln!(out, "{url}")).map(|()| Exit::Done)
+                print_line(url).map(|()| Exit::Done)
             }
         }
     }
 }
 
-fn condition(text: &str) -> Result<(String, String), &'static str> {
-    let (field, value) =
-        text.split_once('=').filter(|(field, _)| !field.is_empty()).ok_or("write KEY=VALUE")?;
-    Ok((field.into(), value.into()))
-}
-
 /// The project whose store is meant. There need not be a graph.
 pub fn project(file: Option<&Utf8Path>) -> Result<Project> {
-    let may_name_a_store =
-        |file: &&Utf8Path| file.exists() && std::env::var("OUSAST_MEMORY").unwrap_or_default().is_empty();
-    match file.or(Some(Utf8Path::new(DEFAULT_GRAPH)).filter(may_name_a_store)) {
+    match file.or(usual_graph().filter(|_| variable("OUSAST_MEMORY").is_none())) {
         Some(file) => Project::load(file),
-        None => Ok(Project { folder: absolute(Utf8Path::new("."))?, ..Project::default() }),
+        None => Ok(Project { folder: here()?, ..Project::default() }),
     }
 }
 
@@ -107,7 +100,7 @@ fn open(file: Option<&Utf8Path>) -> Result<Store> {
 
 fn rows(store: &Store, filter: &Filter) -> Result<Exit> {
     let mut queried = Ok(());
-    super::print(|out| {
+    print(|out| {
         let mut written = Ok(());
         queried = store.query(filter, |rows| {
             written = out.write_all(rows.as_bytes());
@@ -119,32 +112,33 @@ fn rows(store: &Store, filter: &Filter) -> Result<Exit> {
 }
 
 fn ingest(files: &[Utf8PathBuf]) -> Result<Exit> {
-    let (graphs, files): (Vec<_>, Vec<_>) =
-        files.iter().partition(|file| matches!(file.extension(), Some("yaml" | "yml")));
+    let (graphs, files): (Vec<_>, Vec<_>) = files.iter().partition(|file| is_graph_file(file.as_str()));
     if graphs.len() > 1 {
         return Err(Error::input("`memory ingest` takes one graph file at most"));
     }
     let graph = graphs.first().map(|file| file.as_path());
     let (project, mut consignment) = if files.is_empty() {
-        last_run(graph.unwrap_or(DEFAULT_GRAPH.into()))?
+        last_run(graph.unwrap_or(DEFAULT_FILE.into()))?
     } else {
         (project(graph)?, from_files(&files)?)
     };
     if consignment.is_empty() {
-        return super::print(|out| writeln!(out, "There is nothing to ingest.")).map(|()| Exit::Done);
+        return print_line("There is nothing to ingest.").map(|()| Exit::Done);
     }
     consignment.parcel.thorough = true;
     let store = delivery::open(&project)?;
-    let added = consignment.deliver(&store)?.added;
-    super::print(|out| match added {
-        0 => writeln!(out, "There is nothing to ingest: {store} has every row."),
-        _ => writeln!(out, "Added {added} rows to {store}."),
-    })?;
+    let Ingested { added, warnings, .. } = consignment.deliver(&store)?;
+    warnings.iter().for_each(warn);
+    match added {
+        0 => print_line(format_args!("There is nothing to ingest: {store} has every row.")),
+        _ => print_line(format_args!("Added {added} rows to {store}.")),
+    }?;
     Ok(Exit::Done)
 }
 
 fn last_run(graph: &Utf8Path) -> Result<(Project, Consignment)> {
-    let built = super::build::last_built(graph)?;
+    let built =
+        EngineFlags::default().silently(&Source::File(graph.into()), |request| engine::last(&request))?;
     Ok((built.project, Consignment::of(&built.run, &built.outputs)?))
 }
 
@@ -171,7 +165,7 @@ fn from_files(files: &[&Utf8PathBuf]) -> Result<Consignment> {
 
 fn verify(store: &Store) -> Result<Exit> {
     let checked = store.verify()?;
-    super::print(|out| {
+    print(|out| {
         checked.faults.iter().try_for_each(|fault| writeln!(out, "{fault}"))?;
         if checked.pending > 0 {
             writeln!(
@@ -180,7 +174,7 @@ fn verify(store: &Store) -> Result<Exit> {
                 checked.pending
             )?;
         }
-        let crate::memory::Checked { rows, deliveries, facts, proposals, faults, .. } = &checked;
+        let Checked { rows, deliveries, facts, proposals, faults, .. } = &checked;
         writeln!(
             out,
             "{store}: {rows} rows in {deliveries} deliveries, {facts} facts objects, {proposals} proposals, {} faults.",

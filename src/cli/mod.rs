@@ -1,12 +1,15 @@
 //! Arguments, progress and diagnostics. Each command is a file with its `Args` and a `run`.
 
-pub mod bench;
+mod agents;
+mod bench;
 mod benchmark;
-pub mod build;
+mod build;
 mod cases;
 mod completions;
+mod conclusion;
 mod diff;
 mod doctor;
+mod flags;
 mod harden;
 mod harness;
 mod improve;
@@ -15,7 +18,7 @@ mod inspect;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod memory;
-mod models;
+mod output;
 mod progress;
 mod quick;
 mod rules;
@@ -24,16 +27,17 @@ mod scoreboard;
 mod scout;
 mod status;
 mod status_page;
-mod team;
+mod subject;
+mod surroundings;
 mod upkeep;
 mod watch;
+mod work;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::error::{Context, Error, Exit, Result};
+use crate::error::{Exit, Result};
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -96,7 +100,7 @@ enum Command {
     Completions(completions::Args),
     /// Build the case that was sent to this worker
     #[command(hide = true)]
-    Work(team::Work),
+    Work(work::Args),
 }
 
 impl Command {
@@ -132,35 +136,5 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    Cli::parse().command.run().unwrap_or_else(|error| complain(&error)).code().into()
-}
-
-/// Shows an error, and gives the exit that it earns.
-pub fn complain(error: &Error) -> Exit {
-    tell(render(error));
-    error.exit()
-}
-
-/// Writes to standard error in one piece. That nobody is listening stops no build.
-pub fn tell(text: impl std::fmt::Display) {
-    _ = anstream::stderr().write_all(text.to_string().as_bytes());
-}
-
-/// An error with its place and remedy, coloured. `anstream` strips the colour where it is unwanted.
-pub fn render(error: &Error) -> String {
-    let mut text = String::new();
-    let handler = miette::GraphicalReportHandler::new_themed(miette::GraphicalTheme::unicode());
-    handler.with_wrap_lines(false).render_report(&mut text, error).expect("writing to a string succeeds");
-    text
-}
-
-/// Writes a result to standard output. A reader that has stopped listening is no error.
-pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    // The buffer lies beneath the stripping of colour, which would otherwise write each span on its own.
-    let buffer: Box<dyn Write> = Box::new(io::BufWriter::with_capacity(1 << 16, io::stdout().lock()));
-    let mut out = anstream::AutoStream::new(buffer, anstream::AutoStream::choice(&io::stdout()));
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        result => result.or_failed(|| "cannot write to standard output"),
-    }
+    Cli::parse().command.run().unwrap_or_else(|error| output::complain(&error)).code().into()
 }

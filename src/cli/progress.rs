@@ -8,6 +8,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::output::{render, tell};
 use crate::engine::{Done, Observer, State};
 use crate::error::{Error, Exit};
 use crate::graph::{Graph, NodeId, Work};
@@ -64,12 +65,12 @@ impl Progress {
 
 impl Message {
     fn write(&self) {
-        super::tell(&self.heading);
+        tell(&self.heading);
         let end: &[u8] = if self.output.last().is_some_and(|last| *last != b'\n') { b"\n" } else { b"" };
         let write =
             |stream: &mut dyn Write| stream.write_all(&self.output).and_then(|()| stream.write_all(end));
         _ = if self.to_stdout { write(&mut io::stdout().lock()) } else { write(&mut io::stderr().lock()) };
-        super::tell(&self.error);
+        tell(&self.error);
     }
 }
 
@@ -123,7 +124,7 @@ impl Observer for Progress {
         let name = graph.name(done.node);
         let note = if done.state == State::Restored { " (restored)" } else { "" };
         let error = match error.cloned().or_else(|| stopped_short.then(|| Error::unfinished(&done.reason))) {
-            Some(error) if is_named => super::render(
+            Some(error) if is_named => render(
                 &error
                     .context(format!("`{name}` {}", if stopped_short { "is unfinished" } else { "failed" })),
             ),
@@ -131,9 +132,9 @@ impl Observer for Progress {
                 if self.voice == Voice::Silent
                     || !graph.ids().filter_map(|node| graph.item(node)).all_equal() =>
             {
-                super::render(&error.context(&name))
+                render(&error.context(&name))
             }
-            Some(error) => super::render(&error),
+            Some(error) => render(&error),
             None => String::new(),
         };
         let bold = anstyle::Style::new().bold();

@@ -5,16 +5,18 @@ use heck::ToKebabCase;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::bench::{self, AgentFlags, Bench, ModelChoice};
-use super::build::{DEFAULT_FILE, EngineFlags};
-use super::progress::{Progress, Voice};
-use super::{print, tell};
-use crate::actions::quick::{self, Committed, automatic, automatic_targets};
-use crate::actions::report as report_action;
+use super::agents::{AgentFlags, ModelChoice};
+use super::bench::{self, Bench};
+use super::flags::EngineFlags;
+use super::output::{note, print, print_line, tell};
+use super::surroundings::{DEFAULT_FILE, here, usual_graph};
+use crate::actions::quick::{self, Committed, project};
+use crate::text::shell_word;
+
 use crate::case::Case;
 use crate::engine::{self, Built, Runs, State, Status};
 use crate::error::{Context, Error, Exit, Result};
-use crate::graph::{Graph, Project, Source, Subject};
+use crate::graph::{Project, Source};
 use crate::report::{Finding, Format, Report};
 use crate::settings::Analysis;
 use crate::source::Repository;
@@ -52,8 +54,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        let here = Utf8Path::new(".").canonicalize_utf8().or_input(|| "cannot open the current folder")?;
-        let repository = Repository::around(&here)?.filter(|repository| !repository.is_bare());
+        let repository = Repository::around(&here()?)?.filter(|repository| !repository.is_bare());
         let repository = repository.ok_or_else(|| Error::input("`quick` works in a git repository"))?;
         let git = Git(repository.root().to_owned());
         let base = git.head()?;
@@ -67,9 +68,7 @@ impl Args {
         let mut bench = Bench::new("quick", case, project.analysis, &self.engine)?;
         let targets = self.targets(&mut bench)?;
         let (finding, described) = self.finding.as_ref().map(|id| find(&bench, id)).transpose()?.unzip();
-        let plan =
-            self.task.as_deref().filter(|task| is_plan(task)).map(|file| markdown::read(file.as_ref()));
-        let plan = plan.map(|text| Plan::read(&text?)).transpose()?;
+        let plan = self.plan_file().map(|file| Plan::read(&markdown::read(file)?)).transpose()?;
         let words = if plan.is_some() { Some("Carry out the plan.") } else { self.task.as_deref() };
         let task = described.as_deref().into_iter().chain(words).join("\n\n");
         if task.trim().is_empty() {
@@ -77,7 +76,7 @@ impl Args {
         }
         let branch = self.branch(&git, finding.as_ref())?;
         if git.has_edits()? {
-            tell("note: the change starts from HEAD, without your uncommitted edits\n");
+            note("the change starts from HEAD, without your uncommitted edits");
         }
 
         let checkout = git.check_out(&base)?;
@@ -87,7 +86,7 @@ impl Args {
         bench.analysis = Analysis { exclude: Vec::new(), include_all: true, ..bench.analysis };
         bench.case = Case { repo: worktree.folder.to_string(), pin: None, since: Some(base), ..bench.case };
         let job = Job { task, plan, finding, agent, reviewer, worktree, branch, graph };
-        let file = bench::state_root(&self.engine.cache.dir()?, git.0.as_str(), "quick").join(quick::JOB);
+        let file = bench.state.join(quick::JOB);
         std::fs::write(&file, json!(job).to_string()).or_failed(|| format!("cannot write {file}"))?;
         self.conclude(&bench.build(targets, "commit")?)
     }
@@ -111,32 +110,24 @@ impl Args {
 
     /// The project, and the files of its graph below `top`, if a build of all of it has been green.
     fn green_graph(&self, top: &Utf8Path) -> Result<(Project, GraphFiles)> {
-        let usual = Some(Utf8PathBuf::from(DEFAULT_FILE)).filter(|file| file.exists());
-        let file = self.graph.clone().or(usual).unwrap_or_else(|| top.join(DEFAULT_FILE));
+        let file = self
+            .graph
+            .as_deref()
+            .or(usual_graph())
+            .map_or_else(|| top.join(DEFAULT_FILE), Utf8Path::to_owned);
         let source = Source::File(file.clone());
-        let (graph, project) =
-            self.engine.request(&source, &Progress::new(Voice::Silent), |it| engine::check(&it))?;
-        if !has_been_green(&Runs::of(&source, &project), &graph) {
-            let named = self.graph.iter().map(ToString::to_string);
-            let is_default = graph.select(&[])? == automatic(&graph).collect_vec();
-            let targets = automatic_targets(&graph).into_iter().filter(|_| !is_default);
-            let command = ["ousast build".to_owned()].into_iter().chain(named).chain(targets).join(" ");
-            return Err(Error::input("no full build of the project's graph has been green")
-                .help(format!("the gate would then prove nothing: run `{command}` until it succeeds")));
+        let (graph, project) = self.engine.silently(&source, |request| engine::check(&request))?;
+        if !project::has_been_green(&Runs::of(&source, &project), &graph) {
+            let is_default = graph.select(&[])? == project::automatic(&graph).collect_vec();
+            let targets = project::automatic_targets(&graph).into_iter().filter(|_| !is_default);
+            let named = Some(file.to_string()).filter(|file| file != DEFAULT_FILE);
+            let words =
+                named.into_iter().chain(targets).map(|word| format!(" {}", shell_word(&word))).join("");
+            return Err(Error::input("no full build of the project's graph has been green").help(format!(
+                "the gate would then prove nothing: run `ousast build{words}` until it succeeds"
+            )));
         }
-        let own = project.folder.join(file.file_name().unwrap_or(DEFAULT_FILE));
-        if !own.starts_with(top) || !project.root.starts_with(top) {
-            return Err(Error::input(format!("{file} or its `root` lies outside the repository")));
-        }
-        let others = graph.consulted.iter().filter_map(|(subject, _)| match graph.subject(*subject) {
-            Subject::Mention(path) => project.root.join(path).canonicalize_utf8().ok(),
-            _ => None,
-        });
-        let read = |file: Utf8PathBuf| {
-            let text = std::fs::read(&file).or_input(|| format!("cannot read {file}"));
-            file.strip_prefix(top).ok().map(|path| Ok((path.to_owned(), text?)))
-        };
-        let files = [own].into_iter().chain(others).unique().filter_map(read).collect::<Result<_>>()?;
+        let files = project::graph_files(&file, &graph, &project, top)?;
         Ok((project, files))
     }
 
@@ -145,21 +136,20 @@ impl Args {
             let taken = || Error::input(format!("the branch {branch} exists, or another is in its way"));
             return git.is_free(branch)?.then(|| branch.clone()).ok_or_else(taken);
         }
-        let task = self.task.as_deref().unwrap_or_default();
-        let words = if is_plan(task) { Utf8Path::new(task).file_stem().unwrap_or(task) } else { task }
-            .to_kebab_case();
-        let name = match finding {
-            Some(finding) => format!("{}-{:.8}", finding.family, finding.id),
-            None if words.is_empty() => "change".to_owned(),
-            None => format!("{:.40}", words.split('-').take(5).join("-")),
-        };
-        let numbered = (2..100).map(|number| format!("quick/{name}-{number}"));
-        for branch in [format!("quick/{name}")].into_iter().chain(numbered) {
-            if git.is_free(&branch)? {
-                return Ok(branch);
-            }
-        }
-        Err(Error::input("no branch below quick/ is free").help("name one with --branch"))
+        let topic = self.plan_file().and_then(Utf8Path::file_stem).or(self.task.as_deref());
+        let words = topic.unwrap_or_default().to_kebab_case();
+        git.free_branch(&match finding {
+            Some(finding) => format!("quick/{}-{:.8}", finding.family, finding.id),
+            None if words.is_empty() => "quick/change".to_owned(),
+            None => format!("quick/{:.40}", words.split('-').take(5).join("-")),
+        })
+    }
+
+    /// A prompt may end with a file's name too.
+    fn plan_file(&self) -> Option<&Utf8Path> {
+        let file = Utf8Path::new(self.task.as_deref()?);
+        let is_markdown = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"));
+        (is_markdown && (!file.as_str().contains(' ') || file.is_file())).then_some(file)
     }
 
     fn conclude(&self, built: &Built) -> Result<Exit> {
@@ -179,7 +169,7 @@ impl Args {
             outcome["status"] = json!(if committed.is_some() { Status::Done } else { built.exit.into() });
             outcome["patch"] = json!(patch);
             outcome["targets"] = json!(rows);
-            print(|out| writeln!(out, "{outcome}"))?;
+            print_line(outcome)?;
         } else if let Some(Committed { branch, commit, summary, files, review }) = &committed {
             let (subject, files) = (summary.lines().next().unwrap_or_default(), files.join("\n  "));
             print(|out| {
@@ -195,32 +185,9 @@ impl Args {
     }
 }
 
-fn is_plan(task: &str) -> bool {
-    task.ends_with(".md") && (!task.contains(' ') || Utf8Path::new(task).is_file())
-}
-
-/// Whether a run that is still on record succeeded, and covered every target that is not manual.
-fn has_been_green(runs: &Runs, graph: &Graph) -> bool {
-    let wanted = automatic(graph).collect_vec();
-    let is_full = |run: &engine::Run| {
-        let mut buffer = Vec::new();
-        let covered = runs.manifest(run, &mut buffer).unwrap_or_default();
-        let covered: rustc_hash::FxHashSet<_> = covered.iter().map(|node| (node.target, node.item)).collect();
-        wanted.iter().all(|&node| covered.contains(&(graph.target(node), graph.item(node))))
-    };
-    runs.ids()
-        .iter()
-        .rev()
-        .filter_map(|id| runs.find(id).ok())
-        .any(|run| run.status == Status::Done && is_full(&run))
-}
-
 /// The finding at the base whose id starts with `id`, and the task of fixing it.
 fn find(bench: &Bench, id: &str) -> Result<(Finding, String)> {
-    let with = json!({"formats": [], "suppress": false});
-    let report = json!({"uses": "report", "each": "cases", "needs": ["final"], "with": with});
-    let report =
-        report_action::read(bench::output(&bench.build(json!({"report": report}), "report")?, "report")?)?;
+    let report = bench.report(json!({"suppress": false}))?;
     // A report on several cases puts the case before the id.
     let own = id.rsplit(':').next().unwrap_or(id);
     let finding = match &report.findings.iter().filter(|it| it.id.starts_with(own)).collect_vec()[..] {

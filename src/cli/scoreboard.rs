@@ -23,6 +23,18 @@ pub enum Detail {
     Traces,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
+enum Outcome {
+    Failed,
+    Unlabelled,
+    Missed,
+    Found,
+    #[strum(serialize = "told apart")]
+    ToldApart,
+}
+
 pub struct Scoreboard<'a> {
     pub cases: &'a [ScoredCase],
     /// The ids of those that could not be analysed.
@@ -40,7 +52,7 @@ impl Scoreboard<'_> {
                 "id": case.id,
                 "language": case.language,
                 "split": case.split,
-                "result": self.result(case).replace(' ', "_"),
+                "result": self.result(case),
                 "found": score.found > 0,
                 "told_apart": (score.pairs > 0).then_some(score.told_apart > 0),
                 "findings": case.reported(&Statuses::new()).collect_vec(),
@@ -63,8 +75,10 @@ impl Scoreboard<'_> {
                 "{result:10}  {:width$}  {language:10}  {families:15}  {at_sites} of {findings} findings at sites",
                 case.id
             )?;
-            let is_short = result == "missed" || (result == "found" && case.has_fix);
-            if result != "failed" && (detail == Detail::Traces || (detail == Detail::Misses && is_short)) {
+            let is_short = result == Outcome::Missed || (result == Outcome::Found && case.has_fix);
+            if result != Outcome::Failed
+                && (detail == Detail::Traces || (detail == Detail::Misses && is_short))
+            {
                 case.sites.iter().try_for_each(|site| write_site(out, case, site, detail))?;
             }
         }
@@ -92,13 +106,13 @@ impl Scoreboard<'_> {
         Ok(())
     }
 
-    fn result(&self, case: &ScoredCase) -> &'static str {
+    fn result(&self, case: &ScoredCase) -> Outcome {
         match case.grade(&Statuses::new()) {
-            _ if self.failed.contains(&case.id) => "failed",
-            _ if case.sites.is_empty() => "unlabelled",
-            Grade::Missed => "missed",
-            Grade::Found => "found",
-            Grade::PartlyToldApart | Grade::ToldApart => "told apart",
+            _ if self.failed.contains(&case.id) => Outcome::Failed,
+            _ if case.sites.is_empty() => Outcome::Unlabelled,
+            Grade::Missed => Outcome::Missed,
+            Grade::Found => Outcome::Found,
+            Grade::PartlyToldApart | Grade::ToldApart => Outcome::ToldApart,
         }
     }
 

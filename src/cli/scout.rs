@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::bench::{self, AgentFlags, Bench, ModelChoice};
-use super::build::EngineFlags;
-use super::print;
+use super::agents::{AgentFlags, ModelChoice};
+use super::bench::{self, Bench};
+use super::flags::EngineFlags;
+use super::output::print;
 use crate::actions::scout::REPLY;
 use crate::engine::Status;
 use crate::error::{Error, Exit, Result};

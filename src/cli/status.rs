@@ -6,9 +6,10 @@ use camino::Utf8PathBuf;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::build::{CacheFlag, DEFAULT_FILE, EngineFlags, Vars};
-use super::progress::{Progress, Voice};
-use super::{bench, print, status_page};
+use super::flags::{CacheFlag, EngineFlags, Vars};
+use super::output::{print, print_line};
+use super::surroundings::DEFAULT_FILE;
+use super::{bench, status_page};
 use crate::engine::{self, Request, Row, Run, Runs, State};
 use crate::error::{Exit, Result};
 use crate::graph::{Graph, Source};
@@ -40,7 +41,7 @@ impl Args {
     pub fn run(self) -> Result<Exit> {
         let (source, runs) = self.latest()?;
         if runs.ids().is_empty() && matches!(self.format, Format::Text) {
-            return print(|out| writeln!(out, "This graph has not been built here.")).map(|()| Exit::Done);
+            return print_line("This graph has not been built here.").map(|()| Exit::Done);
         }
         let (run, mut buffer) = (runs.find(&self.run)?, Vec::new());
         let rows = run.rows(&runs.manifest(&run, &mut buffer)?);
@@ -84,7 +85,7 @@ impl Args {
 /// The graph as it is now, for its edges.
 fn graph(source: &Source, vars: &Vars) -> Result<Graph> {
     let last = |request: Request| engine::last(&Request { sets: &vars.sets, ..request });
-    Ok(EngineFlags::default().request(source, &Progress::new(Voice::Silent), last)?.graph)
+    Ok(EngineFlags::default().silently(source, last)?.graph)
 }
 
 fn table(command: &str, run: &Run, rows: &[Row], out: &mut dyn Write) -> io::Result<()> {

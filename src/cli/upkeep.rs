@@ -3,9 +3,10 @@
 use camino::Utf8PathBuf;
 use indicatif::HumanBytes;
 
-use super::build::{CacheFlag, DEFAULT_FILE, EngineFlags, Vars};
-use super::print;
+use super::flags::{CacheFlag, EngineFlags, Vars};
+use super::output::{print, print_line};
 use super::progress::{Progress, Voice};
+use super::surroundings::DEFAULT_FILE;
 use crate::cache::{Stats, Swept, parse_size};
 use crate::engine::{self, Removal};
 use crate::error::{Context, Exit, Result};
@@ -98,6 +99,6 @@ impl Cache {
                 (format!("freed {}", HumanBytes(freed)), Exit::Done)
             }
         };
-        print(|out| writeln!(out, "{report}")).map(|()| exit)
+        print_line(report).map(|()| exit)
     }
 }

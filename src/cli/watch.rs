@@ -9,7 +9,8 @@ use std::time::{Duration, Instant, SystemTime};
 use camino::Utf8Path;
 use notify::{Event, EventKind, RecursiveMode, Watcher};
 
-use super::build::INTERRUPT;
+use super::output::{complain, tell};
+use super::surroundings::INTERRUPT;
 use crate::engine::Built;
 use crate::error::{Context, Exit, Result};
 use crate::graph::{Subject, paths};
@@ -30,7 +31,7 @@ pub fn run(file: &Utf8Path, build: &mut dyn FnMut() -> Result<(Result<Exit>, Bui
             reported
         });
         if let Err(error) = outcome {
-            super::complain(&error);
+            complain(&error);
             // What would mend a graph that does not load is not known.
             interest
                 .trees
@@ -41,7 +42,7 @@ pub fn run(file: &Utf8Path, build: &mut dyn FnMut() -> Result<(Result<Exit>, Bui
         }
         // What changed before its folder was first watched sent no event.
         let mut last_change = interest.changed_since(start).then(Instant::now);
-        super::tell("watching for changes\n");
+        tell("watching for changes\n");
         // Only changes that matter put the build off, or a busy folder would do so for ever.
         while last_change.is_none_or(|change| change.elapsed() < LULL) {
             let event = events.recv_timeout(LULL);

@@ -2,12 +2,12 @@
 //! commits only a tree that all have vouched for.
 
 mod gate;
+pub mod project;
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub use self::gate::{automatic, automatic_targets};
 use super::dispatch::Dispatch;
 use crate::code::Code;
 use crate::engine::{Action, Key, Outcome, Step};

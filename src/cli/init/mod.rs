@@ -7,7 +7,8 @@ use std::io::Write;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::scan::subject::is_crowded;
+use super::output::print_line;
+use super::surroundings::{DEFAULT_FILE, here, is_crowded};
 use crate::error::{Context, Error, Exit, Result};
 use crate::source::Repository;
 
@@ -30,19 +31,22 @@ enum Service {
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        let here = Utf8Path::new(".").canonicalize_utf8().or_input(|| "cannot open the current folder")?;
+        let here = here()?;
         let repository = Repository::around(&here)?.filter(|repository| !is_crowded(repository.root()));
         let root = repository.as_ref().map_or(here.as_path(), Repository::root);
         let shown = |file: &str| if root == here { Utf8PathBuf::from(file) } else { root.join(file) };
 
         let mut lines = Vec::new();
-        if self.ci.is_some() && root.join("loop.yaml").exists() {
-            lines.push(format!("Kept {}.", shown("loop.yaml")));
+        if self.ci.is_some() && root.join(DEFAULT_FILE).exists() {
+            lines.push(format!("Kept {}.", shown(DEFAULT_FILE)));
         } else {
-            create(&shown("loop.yaml"), &include_str!("loop.yaml").replace("@ID@", &quoted(&case_id(root))))?;
+            create(
+                &shown(DEFAULT_FILE),
+                &include_str!("loop.yaml").replace("@ID@", &quoted(&case_id(root))),
+            )?;
             lines.push(format!(
                 "Wrote {}. Run `ousast build`, or `ousast scan` for the findings alone.",
-                shown("loop.yaml")
+                shown(DEFAULT_FILE)
             ));
         }
         if let Some(service) = self.ci {
@@ -73,7 +77,7 @@ impl Args {
                 lines.push(format!("Add `{{local: {file}}}` to the `include` list of .gitlab-ci.yml."));
             }
         }
-        super::print(|out| writeln!(out, "{}", lines.join("\n")))?;
+        print_line(lines.join("\n"))?;
         Ok(Exit::Done)
     }
 }

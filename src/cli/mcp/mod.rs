@@ -14,7 +14,8 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use self::tools::Folder;
-use super::build::{EngineFlags, INTERRUPT};
+use super::flags::EngineFlags;
+use super::surroundings::INTERRUPT;
 use crate::error::{Context, Exit, Result};
 
 /// How soon a signal is noticed.

@@ -9,13 +9,15 @@ use serde_json::{Map, Value, json};
 use crate::actions::research::{ACCOUNT, Research, Task};
 use crate::actions::scout::REPLY;
 use crate::cli::bench::{self, Bench};
-use crate::cli::build::EngineFlags;
-use crate::cli::scan::subject::Subject;
+use crate::cli::flags::EngineFlags;
+use crate::cli::subject::Subject;
+use crate::cli::surroundings::here;
 use crate::cli::{harness, scout};
 use crate::error::{Context, Error, Result};
 use crate::report::{Finding, Report};
 use crate::scope::is_within;
 use crate::source::Repository;
+use crate::text::one_line;
 use crate::workbench::harness::Harness;
 use crate::workbench::scout::Reply;
 
@@ -60,15 +62,8 @@ impl Tool {
         let mut schema = std::mem::take((self.schema)().ensure_object());
         schema.remove("title");
         schema.entry("properties").or_insert(json!({}));
-        (
-            schema
-                .remove("description")
-                .as_ref()
-                .and_then(Value::as_str)
-                .unwrap_or_default()
-                .replace('\n', " "),
-            schema,
-        )
+        let description = schema.remove("description").unwrap_or_default();
+        (one_line(description.as_str().unwrap_or_default()), schema)
     }
 }
 
@@ -80,10 +75,7 @@ pub struct Folder {
 
 impl Folder {
     pub fn here(engine: EngineFlags) -> Result<Self> {
-        Ok(Self {
-            root: Utf8Path::new(".").canonicalize_utf8().or_input(|| "cannot use the current folder")?,
-            engine,
-        })
+        Ok(Self { root: here()?, engine })
     }
 
     fn bench(&self, since: Option<&str>) -> Result<Bench> {
@@ -102,8 +94,7 @@ impl Folder {
     }
 
     fn report(&self, since: Option<&str>) -> Result<Report> {
-        let bench = self.bench(since)?;
-        crate::actions::report::read(bench::output(&bench.build(json!({}), "report")?, "report")?)
+        self.bench(since)?.report(json!({}))
     }
 
     fn ask(&self, question: &str) -> Result<String> {

@@ -23,7 +23,7 @@ use super::markdown::MARK;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::facts::MAX_SIZE;
-use crate::text::decode_strictly;
+use crate::text::{decode_strictly, shell_word};
 
 /// Holds all of one change while its files are replaced, so that whoever comes after a kill can finish it.
 const PENDING: &str = ".pending";
@@ -68,9 +68,7 @@ impl Harness {
                 ));
         }
         let places = arguments.iter().filter(|(key, _)| key.ends_with("directory"));
-        let quoted = |(key, value): &(String, String)| {
-            format!(" {key}={}", shlex::try_quote(value).unwrap_or_default())
-        };
+        let quoted = |(key, value): &(String, String)| format!(" {key}={}", shell_word(value));
         Ok(Self { project: project.to_owned(), folder, settings, way_back: places.map(quoted).collect() })
     }
 

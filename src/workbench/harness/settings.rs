@@ -50,7 +50,7 @@ pub struct Words {
 }
 
 impl Words {
-    pub fn of(arguments: &[String]) -> Result<Self> {
+    pub fn of(arguments: &[String]) -> Self {
         // A misspelt limit is taken for one, so that it is refused and does not end up in the mission.
         let is_setting = |(key, value): &(&str, &str)| {
             index(key).is_some() || value.parse::<usize>().is_ok() && slip(key).is_some()
@@ -70,7 +70,7 @@ impl Words {
                 }
             }
         }
-        Ok(words)
+        words
     }
 }
 

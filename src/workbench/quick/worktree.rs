@@ -78,6 +78,16 @@ impl Git {
         Ok(!taken.lines().any(clashes))
     }
 
+    /// `name`, with a number after it if that is taken.
+    pub fn free_branch(&self, name: &str) -> Result<String> {
+        for branch in [name.to_owned()].into_iter().chain((2..100).map(|number| format!("{name}-{number}"))) {
+            if self.is_free(&branch)? {
+                return Ok(branch);
+            }
+        }
+        Err(Error::input(format!("no branch named like {name} is free")).help("name one with --branch"))
+    }
+
     pub fn check_out(&self, base: &str) -> Result<Checkout> {
         let failure = || "cannot make a folder for the worktree";
         let scratch = TempDir::with_prefix("ousast-quick-").or_failed(failure)?;

@@ -1,16 +1,17 @@
 //! `ousast scan`: the per-case half of the loop on one folder, with no graph file.
 
-pub mod subject;
-
 use std::fs;
 
 use camino::Utf8PathBuf;
 use serde_json::{Value, json};
 
-use self::subject::Subject;
-use super::bench::Bench;
-use super::build::EngineFlags;
-use super::models::ModelFlags;
+use super::agents::ModelFlags;
+use super::bench::{self, Bench};
+use super::conclusion;
+use super::flags::EngineFlags;
+use super::output::{note, print, warn};
+use super::subject::Subject;
+use super::surroundings::existing;
 use crate::actions::report as report_action;
 use crate::error::{Context, Error, Exit, Result};
 use crate::graph;
@@ -87,16 +88,14 @@ impl Args {
         bench.models = models;
         let built = bench.build(targets, "report")?;
         if built.spend().calls > 0 {
-            super::tell(format_args!("note: models took {}\n", built.spend()));
+            note(format_args!("models took {}", built.spend()));
         }
-        let Some(output) = built.outputs.iter().find(|output| output.target == "report") else {
-            return Ok(built.exit);
-        };
+        let Ok(output) = bench::output(&built, "report") else { return Ok(built.exit) };
         let report = report_action::read(output)?;
         // A slow reader of the report holds up no other scan.
         drop(bench);
         self.deliver(&report)?;
-        Ok(built.exit.max(report_action::exit(&report, fail_on)))
+        Ok(built.exit.max(conclusion::exit(&report, fail_on)))
     }
 
     fn analysis(&self, subject: &Subject) -> Result<Analysis> {
@@ -113,9 +112,8 @@ impl Args {
     /// The targets of the built-in loop that the flags concern.
     fn targets(&self) -> Result<Value> {
         let judge = if self.mode == Mode::Quick { "alerts" } else { "final" };
-        let with = json!({"formats": [], "show": self.show, "suppress": !self.no_suppress});
-        let mut targets =
-            json!({"report": {"uses": "report", "each": "cases", "needs": [judge], "with": with}});
+        let with = json!({"show": self.show, "suppress": !self.no_suppress});
+        let mut targets = json!({"report": bench::report_target(judge, with)});
         if !self.import.is_empty() {
             let with = json!({"import": existing(&self.import)?});
             targets["alerts"] = json!({"uses": "alerts", "each": "cases", "needs": ["facts"], "with": with});
@@ -150,19 +148,15 @@ impl Args {
             self.output.as_ref().and_then(|file| clap::ValueEnum::from_str(file.extension()?, true).ok());
         let format = self.format.or(by_extension).unwrap_or(Format::Text);
         if format == Format::Sarif {
-            report::sarif_cuts(report).iter().for_each(|cut| super::tell(format_args!("warning: {cut}\n")));
+            report::sarif_cuts(report).iter().for_each(warn);
         }
-        let Some(file) = &self.output else { return super::print(|out| report.write(format, out)) };
+        let Some(file) = &self.output else { return print(|out| report.write(format, out)) };
         let folder = file.parent().map_or(Ok(()), fs::create_dir_all);
         folder
             .and_then(|()| fs::write(file, report.render(format)))
             .or_input(|| format!("cannot write {file}"))?;
         // Nobody is left to tell if standard error is closed.
-        let _ = report::write_brief(report, file.as_str(), 20, &mut anstream::stderr());
+        _ = report::write_brief(report, file.as_str(), conclusion::LISTED, &mut anstream::stderr());
         Ok(())
     }
-}
-
-fn existing(paths: &[Utf8PathBuf]) -> Result<Vec<Utf8PathBuf>> {
-    paths.iter().map(|path| path.canonicalize_utf8().or_input(|| format!("cannot open {path}"))).collect()
 }

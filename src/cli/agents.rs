@@ -1,13 +1,68 @@
-//! The flags by which a command with no graph file of its own is given a model.
+//! The flags by which a command with no graph file of its own is given an agent or a model.
 
 use std::collections::BTreeMap;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
+use serde_json::{Value, json};
 
+use super::bench::Bench;
 use crate::error::{Error, Result};
 use crate::graph::{self, Asking};
 use crate::model::{Budget, Models};
+use crate::settings::Analysis;
+use crate::workbench::agent::Agent;
+
+/// The flags of every command that may dispatch to an agent.
+#[derive(Clone, Default, clap::Args)]
+pub struct AgentFlags {
+    /// A shell command that reads a prompt on standard input and prints a JSON reply
+    #[arg(long, value_name = "COMMAND")]
+    agent: Option<String>,
+    /// How long the agent has for each dispatch [default: 30m]
+    #[arg(long, value_name = "TIME")]
+    timeout: Option<String>,
+}
+
+impl AgentFlags {
+    pub fn agent(&self) -> Option<Agent> {
+        self.agent.clone().map(Agent::Command)
+    }
+
+    /// Adds to a target the keys that a dispatch needs. It then runs every time.
+    pub fn equip(&self, mut target: Value) -> Value {
+        target["cache"] = false.into();
+        target["timeout"] = self.timeout.as_deref().unwrap_or("30m").into();
+        target
+    }
+}
+
+/// The flags of every command that may ask a model in an agent's place.
+#[derive(Clone, Default, clap::Args)]
+pub struct ModelChoice {
+    /// Ask one of the `models` of this graph file, and take its `analysis`
+    #[arg(long, value_name = "FILE")]
+    config: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    flags: ModelFlags,
+}
+
+impl ModelChoice {
+    pub fn agent(&self) -> Option<Agent> {
+        self.config.as_ref().map(|_| Agent::Model)
+    }
+
+    /// Gives a target the model and its budget, if there is one.
+    pub fn equip(&self, bench: &mut Bench, mut target: Value) -> Result<Value> {
+        let Some(config) = &self.config else { return Ok(target) };
+        let chosen = self.flags.choose(Some(config))?;
+        let asking = self.flags.pick(&chosen)?;
+        (target["model"], target["budget"]) = (json!(asking.model), json!(asking.budget));
+        bench.analysis = Analysis { include_all: bench.analysis.include_all, ..graph::load_config(config)? };
+        bench.models = chosen.models;
+        Ok(target)
+    }
+}
 
 #[derive(Clone, Default, clap::Args)]
 pub struct ModelFlags {

@@ -2,6 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::surroundings::{DEFAULT_FILE, is_crowded};
 use crate::case::Case;
 use crate::error::{Context, Result};
 use crate::language::is_manifest;
@@ -16,6 +17,11 @@ pub enum Subject {
         focus: String,
         repository: Option<Box<Repository>>,
     },
+}
+
+/// The top of the project around the current folder.
+pub fn project_here() -> Result<Utf8PathBuf> {
+    Ok(Subject::locate(".")?.case(None, None)?.repo.into())
 }
 
 impl Subject {
@@ -51,7 +57,7 @@ impl Subject {
     /// The graph file whose `analysis` applies. A repository at a URL is never asked, and no link is followed.
     pub fn settings_file(&self) -> Option<Utf8PathBuf> {
         let Self::Local { root, .. } = self else { return None };
-        Some(root.join("loop.yaml")).filter(|file| file.is_file() && !file.is_symlink())
+        Some(root.join(DEFAULT_FILE)).filter(|file| file.is_file() && !file.is_symlink())
     }
 
     pub fn case(&self, pin: Option<&str>, since: Option<&str>) -> Result<Case> {
@@ -87,7 +93,7 @@ impl Subject {
 /// The project that holds a file's folder, outside git: by its manifest, else where the user is, else that folder.
 fn project_around(folder: &Utf8Path) -> Option<&Utf8Path> {
     let is_marker =
-        |name: &str| is_manifest(name) || matches!(name, "loop.yaml" | "requirements.txt" | "Gemfile");
+        |name: &str| is_manifest(name) || matches!(name, DEFAULT_FILE | "requirements.txt" | "Gemfile");
     let has_marker = |folder: &&Utf8Path| {
         folder
             .read_dir_utf8()
@@ -99,10 +105,4 @@ fn project_around(folder: &Utf8Path) -> Option<&Utf8Path> {
     (candidates().find(has_marker))
         .or_else(|| candidates().find(|folder| *folder == here))
         .or_else(|| candidates().next())
-}
-
-/// Whether a folder holds all sorts of things, which nobody means by naming one of them.
-pub fn is_crowded(folder: &Utf8Path) -> bool {
-    let usual = [std::env::home_dir(), Some(std::env::temp_dir())];
-    folder.components().count() < 2 || usual.iter().flatten().any(|crowded| crowded.starts_with(folder))
 }

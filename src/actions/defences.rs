@@ -1,42 +1,37 @@
-//! The part of `ousast check` that finds a sanitiser or guard whose name resolves to nothing.
+//! Finds the sanitisers and guards of a project's own rules whose names resolve to nothing in its cases.
 
 use std::sync::Arc;
 
+use camino::Utf8Path;
 use itertools::Itertools;
 use ustr::Ustr;
 
-use crate::actions::revisions::{self, Role};
-use crate::cli::build::CacheFlag;
-use crate::cli::tell;
-use crate::error::{Context, Error, Result, likely};
+use super::revisions::{self, Role};
+use crate::error::{Error, Result, likely};
 use crate::facts::MAX_SIZE;
 use crate::graph::Project;
 use crate::language::{Language, Syntax};
 use crate::rules::Rules;
 use crate::rules::listing::DefenceName;
-use crate::scope::{Revision, Scope};
+use crate::scope::Revision;
 use crate::source::Store;
 use crate::verify::standalone::{Standalone, Texts};
 
-/// A name that looks like the project's own is an error. Any other may be a library's that is not used yet.
-pub fn check_names(project: &Project) -> Result<()> {
+/// A name that looks like the project's own is a fault. Any other may be a library's that is not used yet.
+pub fn faults(project: &Project, cache: &Utf8Path, warn: impl Fn(String)) -> Result<Vec<Error>> {
     let rules = Arc::new(Rules::load(&project.analysis)?);
     let (mut unresolved, mut functions) = (rules.custom_defences()?, Vec::new());
     if unresolved.is_empty() || project.cases.is_empty() {
-        return Ok(());
+        return Ok(Vec::new());
     }
-    let cache = CacheFlag::default().dir()?;
+
     for case in &project.cases {
-        let scope =
-            Scope::new(&project.analysis.exclude, false, "").or_input(|| "cannot use `analysis.exclude`")?;
-        let revision = match revisions::tree(&Store::new(&cache, true), case, Role::Pin) {
+        let scope = revisions::scope(&project.analysis.exclude, false, "")?;
+        let revision = match revisions::tree(&Store::new(cache, true), case, Role::Pin) {
             Ok(tree) => Revision::new(tree, scope),
             Err(cause) => {
-                tell(format_args!(
-                    "warning: the names in the rules were not looked up in `{}`: {cause}\n",
-                    case.id
-                ));
-                return Ok(());
+                warn(format!("the names in the rules were not looked up in `{}`: {cause}", case.id));
+                return Ok(Vec::new());
             }
         };
         for language in unresolved.iter().map(|name| name.language).unique().collect_vec() {
@@ -53,15 +48,10 @@ pub fn check_names(project: &Project) -> Result<()> {
     for name in &unresolved {
         match refusal(name, &functions) {
             Some(error) => errors.push(error),
-            None => tell(format_args!(
-                "warning: `{}` resolves to nothing: no case defines or uses it\n",
-                name.api.text
-            )),
+            None => warn(format!("`{}` resolves to nothing: no case defines or uses it", name.api.text)),
         }
     }
-    let last = errors.pop();
-    errors.iter().for_each(|error| _ = crate::cli::complain(error));
-    last.map_or(Ok(()), Err)
+    Ok(errors)
 }
 
 fn refusal(name: &DefenceName, functions: &[Ustr]) -> Option<Error> {
@@ -72,11 +62,11 @@ fn refusal(name: &DefenceName, functions: &[Ustr]) -> Option<Error> {
     let namesake = || names().find(|function| function.rsplit('.').next() == Some(last));
     let meant = likely(written, names());
     (first == last || is_in_a_project_module || meant.is_some()).then(|| {
-        let help = meant.or_else(namesake).map(|other| format!("did you mean `{other}`?"));
-        name.locate(Error::input(format!(
-            "`{written}` resolves to nothing: the project has no such function"
-        )))
-        .help(help.unwrap_or("name it by its module, as in `shop.db.quote_name`".into()))
+        let error =
+            Error::input(format!("`{written}` resolves to nothing: the project has no such function"));
+        name.locate(error)
+            .help("name it by its module, as in `shop.db.quote_name`")
+            .suggest(meant.or_else(namesake))
     })
 }
 

@@ -1,7 +1,5 @@
 //! `ousast rules`: the rules in force, and their examples run as tests.
 
-mod names;
-
 use std::io::{self, Write};
 
 use camino::Utf8PathBuf;
@@ -10,9 +8,9 @@ use serde::Serialize;
 use serde_json::json;
 use strum::IntoEnumIterator;
 
-use super::build::{DEFAULT_FILE, EngineFlags};
-use super::cases::{absolute, scratch};
-use super::print;
+use super::flags::EngineFlags;
+use super::output::{print, print_pretty};
+use super::surroundings::{existing, scratch, usual_graph};
 use crate::actions::examples::{Fate, TRIALS, Trial};
 use crate::error::{Error, Exit, Result};
 use crate::graph::{self, Source};
@@ -20,9 +18,7 @@ use crate::language::Language;
 use crate::rules::Rules;
 use crate::rules::listing::Listed;
 use crate::settings::Analysis;
-use crate::text::{counted, pretty};
-
-pub use self::names::check_names;
+use crate::text::counted;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -75,14 +71,9 @@ impl Command {
 
 impl Choice {
     fn load(&self) -> Result<(Analysis, Vec<Listed>)> {
-        let mut analysis = match &self.config {
-            Some(file) => graph::load_config(file)?,
-            None if std::path::Path::new(DEFAULT_FILE).exists() => graph::load_config(DEFAULT_FILE.into())?,
-            None => Analysis::default(),
-        };
-        for folder in &self.rules {
-            analysis.rules.push(absolute(folder)?);
-        }
+        let config = self.config.as_deref().or(usual_graph());
+        let mut analysis = config.map(graph::load_config).transpose()?.unwrap_or_default();
+        analysis.rules.extend(existing(&self.rules)?);
         let rules = Rules::load(&analysis)?.list(&self.ids, &self.languages)?;
         Ok((analysis, rules))
     }
@@ -92,7 +83,7 @@ impl Choice {
         items: &[T],
         as_text: impl FnOnce(&[T], &mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        print(|out| if self.json { out.write_all(pretty(&items).as_bytes()) } else { as_text(items, out) })
+        if self.json { print_pretty(&items) } else { print(|out| as_text(items, out)) }
     }
 
     fn test(&self, engine: &EngineFlags) -> Result<Exit> {
