@@ -1,12 +1,15 @@
 //! The SQLite file that holds the cache's entries. Many threads and many processes use it at once.
 
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior, ffi};
+use rustix::fs::Access;
 
 use super::{Entry, Kind};
 use crate::digest::Digest;
@@ -14,7 +17,11 @@ use crate::digest::Digest;
 /// The name changes with the layout, so that two releases can share a folder.
 const FILE: &str = "entries-1.sqlite";
 
-const PATIENCE: Duration = Duration::from_secs(60);
+/// How long to wait for another process's lock.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// How many free pages one transaction gives back. Each page that it moves passes through the log.
+const VACUUM_STEP: u32 = 4096;
 
 /// An entry's time of last use is renewed at most this often, in seconds.
 const RENEWAL: i64 = 600;
@@ -37,7 +44,10 @@ pub const OVERHEAD: u64 = 128;
 
 pub struct Database {
     path: Utf8PathBuf,
-    idle: Mutex<Vec<Connection>>,
+    /// Each with the inode of the file that it has open.
+    idle: Mutex<Vec<(Connection, Option<u64>)>>,
+    /// The last wait for the write lock was in vain, as when its holder is suspended.
+    is_locked_out: AtomicBool,
 }
 
 pub struct Batch {
@@ -55,7 +65,7 @@ impl Batch {
 
 impl Database {
     pub fn new(dir: &Utf8Path) -> Self {
-        Self { path: dir.join(FILE), idle: Mutex::default() }
+        Self { path: dir.join(FILE), idle: Mutex::default(), is_locked_out: AtomicBool::default() }
     }
 
     pub fn exists(&self) -> bool {
@@ -88,8 +98,11 @@ impl Database {
         let mut entries: Vec<_> =
             batch.entries.iter().map(|(key, entry)| (key, entry, checksum(key, &entry.bytes))).collect();
         entries.sort_unstable_by_key(|(key, entry, _)| (entry.kind != Kind::Result, *key));
+        // In WAL mode SQLite writes on to a file that has been deleted.
+        let inode = self.inode();
+        self.idle.lock().unwrap().retain(|(_, open)| *open == inode);
         self.with(|connection| {
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let transaction = self.begin(connection)?;
             let now = now();
             let mut insert =
                 transaction.prepare_cached("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?)")?;
@@ -109,16 +122,49 @@ impl Database {
         })
     }
 
+    /// Takes the write lock at once, since SQLite will not wait to upgrade a reader.
+    pub fn begin<'c>(&self, connection: &'c Connection) -> rusqlite::Result<Transaction<'c>> {
+        let patience = if self.is_locked_out.load(Relaxed) { Duration::ZERO } else { PATIENCE };
+        let transaction = waiting(patience, connection, || {
+            Transaction::new_unchecked(connection, TransactionBehavior::Immediate)
+        });
+        self.is_locked_out.store(transaction.is_err(), Relaxed);
+        transaction
+    }
+
+    /// Gives the free pages back to the file system.
+    pub fn shrink(&self) -> io::Result<()> {
+        self.with(|connection| {
+            let mut vacuum = connection.prepare(&format!("PRAGMA incremental_vacuum({VACUUM_STEP})"))?;
+            while vacuum.query_map([], |_| Ok(()))?.try_fold(0, |pages, page| page.map(|()| pages + 1))? > 0 {
+            }
+            // This shuts out every writer while it waits for readers, so a slow reader leaves it to the next time.
+            let checkpoint = || connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+            waiting(Duration::from_millis(100), connection, checkpoint)
+        })
+    }
+
+    /// The bytes that it will take once its log has been folded in.
+    pub fn settled_size(&self) -> io::Result<u64> {
+        const SIZE: &str = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
+        self.with(|connection| connection.query_row(SIZE, [], |row| row.get(0)).map(i64::unsigned_abs))
+    }
+
+    pub fn files(&self) -> [Utf8PathBuf; 3] {
+        ["", "-wal", "-shm"].map(|suffix| format!("{}{suffix}", self.path).into())
+    }
+
     /// Runs `work` on a connection of its own. If the file is damaged, it is replaced by an empty one.
-    pub fn with<T>(&self, mut work: impl FnMut(&mut Connection) -> rusqlite::Result<T>) -> io::Result<T> {
+    pub fn with<T>(&self, mut work: impl FnMut(&Connection) -> rusqlite::Result<T>) -> io::Result<T> {
         let mut attempt = || -> io::Result<rusqlite::Result<T>> {
             let idle = self.idle.lock().unwrap().pop();
             if idle.is_none() {
-                create_private(self.path.parent().expect("it is in the cache"))?;
+                create_private(self.dir())?;
             }
-            Ok(idle.map_or_else(|| self.connect(), Ok).and_then(|mut connection| {
-                let result = work(&mut connection)?;
-                self.idle.lock().unwrap().push(connection);
+            let connect = || self.connect().map(|connection| (connection, self.inode()));
+            Ok(idle.map_or_else(connect, Ok).and_then(|(connection, inode)| {
+                let result = work(&connection)?;
+                self.idle.lock().unwrap().push((connection, inode));
                 Ok(result)
             }))
         };
@@ -129,17 +175,29 @@ impl Database {
             }
             result => result,
         }
-        .map_err(io::Error::other)
+        .map_err(into_io)
     }
 
     pub fn discard(&self) {
         self.idle.lock().unwrap().clear();
-        for suffix in ["", "-wal", "-shm"] {
-            _ = fs::remove_file(format!("{}{suffix}", self.path));
-        }
+        self.files().iter().for_each(|file| _ = fs::remove_file(file));
+    }
+
+    fn dir(&self) -> &Utf8Path {
+        self.path.parent().expect("it is in the cache")
+    }
+
+    fn inode(&self) -> Option<u64> {
+        self.path.metadata().ok().map(|file| file.ino())
     }
 
     fn connect(&self) -> rusqlite::Result<Connection> {
+        // Even a reader makes two files beside the database, unless it is told that nobody writes. If somebody
+        // does, the checksums show it.
+        if rustix::fs::access(self.dir().as_str(), Access::WRITE_OK).is_err() {
+            let path = utf8_percent_encode(self.path.as_str(), NON_ALPHANUMERIC);
+            return Connection::open(format!("file:{path}?immutable=1"));
+        }
         let start = Instant::now();
         loop {
             let connection = Connection::open(&self.path)?;
@@ -160,6 +218,24 @@ impl Database {
                 prepared => return prepared.map(|()| connection),
             }
         }
+    }
+}
+
+fn waiting<T>(
+    patience: Duration,
+    connection: &Connection,
+    work: impl FnOnce() -> rusqlite::Result<T>,
+) -> rusqlite::Result<T> {
+    connection.busy_timeout(patience)?;
+    let result = work();
+    connection.busy_timeout(PATIENCE).and(result)
+}
+
+fn into_io(error: rusqlite::Error) -> io::Error {
+    match error.sqlite_extended_error_code() {
+        // The second is how a full disk shows to one who only opens the file.
+        Some(ffi::SQLITE_FULL | ffi::SQLITE_IOERR_SHMSIZE) => io::Error::from_raw_os_error(libc::ENOSPC),
+        _ => io::Error::other(error),
     }
 }
 

@@ -5,7 +5,7 @@ use std::io;
 use std::time::{Duration, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
@@ -93,6 +93,21 @@ impl Cache {
     /// Removes what was used least recently, until the folder holds at most `size` bytes. Gives the bytes freed.
     pub fn trim(&self, size: u64) -> io::Result<u64> {
         let before = usage(&self.dir).0;
+        match self.shed(size) {
+            // SQLite needs room even to delete.
+            Err(error) if error.kind() == io::ErrorKind::StorageFull => {
+                if usage(&self.dir).0 > size {
+                    self.database.discard();
+                    children(&self.dir.join("blobs")).iter().try_for_each(fs::remove_dir_all)?;
+                    self.shed(size)?;
+                }
+            }
+            result => result?,
+        }
+        Ok(before.saturating_sub(usage(&self.dir).0))
+    }
+
+    fn shed(&self, size: u64) -> io::Result<()> {
         if self.database.exists() {
             self.remove_strays()?;
         }
@@ -105,26 +120,33 @@ impl Cache {
         annexes.sort_by_key(|((_, newest), _)| *newest);
         let mut annexed: u64 = annexes.iter().map(|((bytes, _), _)| bytes).sum();
         // Entries are worth more than what can be fetched again, but may not crowd it out altogether.
-        let room = size.saturating_sub(usage(&self.dir).0 - annexed).max(size / 2);
+        let room = size.saturating_sub(self.settled_size()?.saturating_sub(annexed)).max(size / 2);
         for ((bytes, _), path) in annexes {
             if annexed > room && remove_unless_locked(&path)? {
                 annexed -= bytes;
             }
         }
         let mut budget = size.saturating_sub(annexed);
-        while self.database.exists() && usage(&self.dir).0 > size {
+        while self.database.exists() && self.settled_size()? > size {
             if self.evict(budget)? == 0 {
                 self.database.discard();
             }
             budget = budget / 10 * 9;
         }
-        Ok(before.saturating_sub(usage(&self.dir).0))
+        Ok(())
+    }
+
+    /// Of the whole folder. The database's files cannot shrink while another process reads them.
+    fn settled_size(&self) -> io::Result<u64> {
+        let files: u64 = self.database.files().iter().map(|file| usage(file).0).sum();
+        let rest = usage(&self.dir).0.saturating_sub(files);
+        Ok(rest + if self.database.exists() { self.database.settled_size()? } else { 0 })
     }
 
     /// Keeps the most recently used entries that fit in `size`, and gives their size.
     pub(super) fn evict(&self, size: u64) -> io::Result<u64> {
-        self.database.with(|connection| {
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let kept = self.database.with(|connection| {
+            let transaction = self.database.begin(connection)?;
             let mut select =
                 transaction.prepare("SELECT rowid, size FROM entries ORDER BY used DESC, rowid DESC")?;
             let rows = select
@@ -139,16 +161,17 @@ impl Cache {
                 }
             }
             transaction.execute("UPDATE totals SET size = ?", [kept as i64])?;
-            transaction.commit()?;
-            connection.pragma_query(None, "incremental_vacuum", |_| Ok(()))?;
-            connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(kept))
-        })
+            transaction.commit().map(|()| kept)
+        })?;
+        self.database.shrink().map(|()| kept)
     }
 
+    /// Another process may have removed the row already.
     fn remove(&self, connection: &Connection, row: i64) -> rusqlite::Result<()> {
         let mut delete =
             connection.prepare_cached("DELETE FROM entries WHERE rowid = ? RETURNING key, kind")?;
-        if let Ok((key, kind)) = delete.query_row([row], |row| Ok(<([u8; 32], u8)>::try_from(row)))?
+        if let Some(Ok((key, kind))) =
+            delete.query_row([row], |row| Ok(<([u8; 32], u8)>::try_from(row))).optional()?
             && kind == Kind::File as u8
         {
             _ = fs::remove_file(self.file(Digest(key)));

@@ -59,6 +59,68 @@ fn a_cache_that_cannot_be_used_is_a_warning() {
 }
 
 #[test]
+fn a_read_only_cache_still_restores() {
+    let mut w = project(COPY, &[("in", "a")]);
+    w.cache = w.home.join("a #cache?%41");
+    w.build("");
+    // Root heeds permissions only without this capability.
+    let as_user =
+        if rustix::process::geteuid().is_root() { "setpriv --bounding-set=-dac_override" } else { "" };
+    let (cache, program) = (&w.cache, assert_cmd::cargo::cargo_bin!("ousast"));
+    let said = w.sh(&format!(
+        "rm out; chmod -R a-w '{cache}'; {as_user} {program:?} build 2>&1; chmod -R u+w '{cache}'"
+    ));
+    assert!(said.contains("1 restored") && said.contains("readonly"), "{said}");
+}
+
+#[test]
+fn a_cache_that_is_deleted_during_a_build_keeps_what_follows() {
+    let w = project(
+        &format!("{COPY}\nlate: {{needs: [copy], outputs: [late], run: 'PAUSE; touch late'}}"),
+        &[("in", "a")],
+    );
+    let build = w.start_paused("");
+    eventually("the first result is stored", || w.run("cache stats").stdout.contains("1 results"));
+    fs::remove_dir_all(&w.cache).unwrap();
+    w.resume(build).exits(0);
+    w.remove("late");
+    assert_eq!(w.build("").in_state("restored"), ["late"]);
+}
+
+#[test]
+fn a_cache_that_is_copied_with_or_without_its_log_gives_no_wrong_result() {
+    let w = project(
+        &format!("{COPY}\nlate: {{needs: [copy], outputs: [late], run: 'PAUSE; touch late'}}"),
+        &[("in", "a")],
+    );
+    let build = w.start_paused("");
+    eventually("the first result is stored", || w.run("cache stats").stdout.contains("1 results"));
+    w.sh("cp -R ../cache ../whole; mkdir ../part; cp ../cache/*.sqlite ../part");
+    w.resume(build).exits(0);
+    for (cache, state) in [("whole", "restored"), ("part", "ran"), ("part", "restored")] {
+        w.remove("out");
+        assert_eq!(w.build(&format!("copy --cache-dir ../{cache}")).in_state(state), ["copy"]);
+        assert_eq!(w.read("out"), "a");
+    }
+}
+
+#[test]
+fn gc_beside_a_slow_reader_removes_no_more_than_it_must() {
+    let w = project(COPY, &[]);
+    for _ in 0..3 {
+        w.sh("head -c 200000 /dev/urandom > in");
+        w.build("");
+    }
+    let reader = rusqlite::Connection::open(w.cache.join("entries-1.sqlite")).unwrap();
+    reader.execute_batch("BEGIN; SELECT count(*) FROM entries").unwrap();
+    w.run("cache gc --max-size 300K").exits(0);
+    drop(reader);
+    assert!(size(&w) <= 300 << 10, "{}", size(&w));
+    w.remove("out");
+    assert_eq!(w.build("").in_state("restored"), ["copy"]);
+}
+
+#[test]
 fn gc_trims_to_the_size_given_and_keeps_the_newest() {
     let w = project(COPY, &[]);
     for size in [100_000, 300_000].repeat(4) {

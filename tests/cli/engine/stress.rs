@@ -128,4 +128,12 @@ fn a_full_disk() {
         w.run("cache verify").exits(0);
     }
     assert!(failures > 0, "the disk was never too full");
+
+    let (mut w, folder) =
+        (project(COPY, &[("in", &"a".repeat(300_000))]), tempfile::tempdir_in(&disk).unwrap());
+    w.cache = Utf8Path::from_path(folder.path()).unwrap().join("cache");
+    w.build("");
+    w.sh(&format!("cat /dev/zero > '{}/../filler' || true", w.cache));
+    w.run("cache gc --max-size 100K").exits(0);
+    assert!(snapshot(&w.cache).is_empty());
 }
