@@ -61,9 +61,9 @@ pub enum Error {
     #[error("interrupted")]
     Interrupted,
 
-    #[error("the revision holds more than {0} files and folders")]
+    #[error("the revision holds more than two million files and folders, or 256 MiB of paths")]
     #[diagnostic(help("check the repository out, and analyse a folder of it"))]
-    TooManyFiles(usize),
+    TooManyFiles,
 }
 
 /// Why one file's bytes could not be had.

@@ -15,6 +15,9 @@ use super::stamps::{Stamp, Stamps};
 use super::{BlobId, Entry, Error, File, Kind, ReadError, Repository, Store, walk};
 use crate::digest::Digest;
 
+/// A larger file is never read, so it is named by its size alone.
+const LARGEST: u64 = 64 << 20;
+
 pub struct Folder {
     root: Utf8PathBuf,
     pub repository: Option<Repository>,
@@ -68,7 +71,7 @@ impl Folder {
     pub fn read(&self, file: &File, limit: u64) -> Result<Vec<u8>, ReadError> {
         let path = self.locate(&file.path);
         let (mut opened, size) = open(&path)?;
-        if size > limit {
+        if size > limit.min(LARGEST) {
             return Err(if hash(&path)? == file.id { ReadError::TooLarge } else { ReadError::Changed });
         }
         let mut bytes = Vec::new();
@@ -93,6 +96,9 @@ fn open(path: &Path) -> io::Result<(fs::File, u64)> {
 
 fn hash(path: &Path) -> io::Result<BlobId> {
     let (mut file, size) = open(path)?;
+    if size > LARGEST {
+        return Ok(BlobId(*Digest::of(&size).0.first_chunk().expect("a digest is longer")));
+    }
     let (sha1, blob, never) = (gix::hash::Kind::Sha1, gix::objs::Kind::Blob, false.into());
     gix::objs::compute_stream_hash(sha1, blob, &mut file, size, &mut gix::utils::progress::Discard, &never)
         .map(|id| BlobId::from(&*id))

@@ -1,6 +1,7 @@
 //! One commit's files, read straight from git's objects.
 
 use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 use gix::ObjectId;
@@ -11,7 +12,8 @@ use super::remote::Remote;
 use super::{BlobId, Entry, Error, Kind, ReadError, Repository, path_text};
 
 /// Trees may share subtrees, so a tiny repository can name billions of files.
-const MAX_ENTRIES: usize = 5_000_000;
+const MOST_ENTRIES: usize = 2_000_000;
+const MOST_PATH_BYTES: usize = 256 << 20;
 
 pub struct Pin {
     pub commit: ObjectId,
@@ -34,19 +36,19 @@ impl Pin {
     pub fn list(&self) -> Result<Vec<Entry>, Error> {
         let mut entries = Vec::new();
         let mut level = vec![(String::new(), self.tree)];
-        let mut seen = 0;
+        let tally = Tally::default();
         while !level.is_empty() {
             let mut next = Vec::new();
             for batch in level.chunks(1024) {
-                let listings: io::Result<Vec<Listing>> =
-                    batch.par_iter().map(|(prefix, id)| self.attempt(|git| list(git, prefix, *id))).collect();
+                let listings: io::Result<Vec<Listing>> = (batch.par_iter())
+                    .map(|(prefix, id)| self.attempt(|git| list(git, prefix, *id, &tally)))
+                    .collect();
+                if tally.is_full() {
+                    return Err(Error::TooManyFiles);
+                }
                 for Listing { files, folders } in listings.map_err(|e| self.objects.repository.damaged(e))? {
-                    seen += files.len() + folders.len();
                     entries.extend(files);
                     next.extend(folders);
-                }
-                if seen > MAX_ENTRIES {
-                    return Err(Error::TooManyFiles(MAX_ENTRIES));
                 }
             }
             level = next;
@@ -104,11 +106,31 @@ struct Listing {
     folders: Vec<(String, ObjectId)>,
 }
 
-fn list(git: &gix::Repository, prefix: &str, tree: ObjectId) -> io::Result<Listing> {
+/// What all threads have listed.
+#[derive(Default)]
+struct Tally {
+    entries: AtomicUsize,
+    bytes: AtomicUsize,
+}
+
+impl Tally {
+    fn is_full(&self) -> bool {
+        self.entries.load(Relaxed) > MOST_ENTRIES || self.bytes.load(Relaxed) > MOST_PATH_BYTES
+    }
+}
+
+/// Stops short once the tally is full.
+fn list(git: &gix::Repository, prefix: &str, tree: ObjectId, tally: &Tally) -> io::Result<Listing> {
     let mut listing = Listing::default();
-    for entry in git.find_tree(tree).map_err(io::Error::other)?.iter() {
+    if tally.is_full() {
+        return Ok(listing);
+    }
+    let tree = git.find_tree(tree).map_err(io::Error::other)?;
+    for entry in tree.iter().take_while(|_| !tally.is_full()) {
         let entry = entry.map_err(io::Error::other)?;
         let path = [prefix, &path_text(entry.filename())].concat();
+        tally.entries.fetch_add(1, Relaxed);
+        tally.bytes.fetch_add(path.len(), Relaxed);
         match entry.kind() {
             EntryKind::Tree => listing.folders.push((path + "/", entry.object_id())),
             EntryKind::Link | EntryKind::Commit => listing.files.push(Entry { path, kind: Kind::Link }),

@@ -191,6 +191,7 @@ impl Repository {
         let whole: Utf8PathBuf = self.prefix.join(path).components().collect();
         let is_tracked = |entry: &Entry| Utf8Path::new(&entry.path).starts_with(path);
         whole != ""
+            && self.root.join(&whole).parent().is_none_or(super::walk::has_usable_rules)
             && super::walk::ignore_rules(&self.root, true)
                 .matched(&whole, self.root.join(&whole).is_dir())
                 .is_ignore()

@@ -9,6 +9,7 @@ use std::{fs, io};
 
 use camino::Utf8Path;
 use ignore::{IncrementalIgnore, WalkBuilder};
+use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -16,6 +17,11 @@ use super::{Entry, Kind, path_text};
 
 /// Version control's folders, and our own.
 const NEVER_SOURCE: [&str; 5] = [".git", ".hg", ".svn", ".jj", ".ousast"];
+
+const RULES: &str = ".gitignore";
+
+/// Compiled, a file of patterns can take five hundred times its size.
+const LARGEST_RULES: u64 = 256 << 10;
 
 /// `tracked` is what the index holds, if the folder is in a repository. `closed` is not entered.
 pub fn list(root: &Utf8Path, tracked: Option<&[Entry]>, closed: Option<&Path>) -> io::Result<Vec<Entry>> {
@@ -29,7 +35,32 @@ pub fn list(root: &Utf8Path, tracked: Option<&[Entry]>, closed: Option<&Path>) -
         }
     }
     let walk = Walk { root, known, closed, in_repository: tracked.is_some(), rules: Mutex::new(None) };
-    walk.folder(root.as_std_path(), "", walk.in_repository)
+    let rules = match walk.in_repository {
+        true if has_usable_rules(root) => Rules::Obeyed,
+        true => Rules::Unusable,
+        false => Rules::OutsideGit,
+    };
+    walk.folder(root.as_std_path(), "", rules)
+}
+
+/// Whether the `.gitignore` files of a folder and of those above it in its repository are all fit to be read.
+pub fn has_usable_rules(folder: &Utf8Path) -> bool {
+    let mut within = folder.ancestors().take_while_inclusive(|folder| !folder.join(".git").exists());
+    within.all(|folder| is_usable(folder.join(RULES).as_std_path()))
+}
+
+/// The matcher would follow a link, as git does not, and read without end.
+fn is_usable(rules: &Path) -> bool {
+    rules.symlink_metadata().ok().is_none_or(|file| file.is_file() && file.len() <= LARGEST_RULES)
+}
+
+/// What becomes of ignore rules in a folder.
+#[derive(Clone, Copy, PartialEq)]
+enum Rules {
+    OutsideGit,
+    Obeyed,
+    /// There is a file of them, here or above, that must not be read.
+    Unusable,
 }
 
 /// Git's ignore rules and no others.
@@ -48,11 +79,16 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn folder(&self, folder: &Path, prefix: &str, under_git: bool) -> io::Result<Vec<Entry>> {
+    fn folder(&self, folder: &Path, prefix: &str, rules: Rules) -> io::Result<Vec<Entry>> {
         let listing = fs::read_dir(folder)?
             .map(|found| found.and_then(|found| Ok((found.file_name(), found.file_type()?))));
         let listing: Vec<_> = listing.collect::<io::Result<_>>()?;
-        let under_git = under_git || listing.iter().any(|(name, _)| name == ".git");
+        let has = |wanted| listing.iter().any(|(name, _)| name == wanted);
+        let rules = match rules {
+            _ if has(RULES) && !is_usable(&folder.join(RULES)) => Rules::Unusable,
+            Rules::OutsideGit if has(".git") => Rules::Obeyed,
+            rules => rules,
+        };
 
         let (mut entries, mut folders) = (Vec::new(), Vec::new());
         for (name, file_type) in
@@ -60,7 +96,8 @@ impl Walk<'_> {
         {
             let path = [prefix, &path_text(name.as_bytes())].concat();
             match self.known.get(path.as_str()) {
-                None if under_git && self.is_ignored(&folder.join(name), file_type.is_dir()) => {}
+                None if rules == Rules::Obeyed && self.is_ignored(&folder.join(name), file_type.is_dir()) => {
+                }
                 Some(true) => entries.push(Entry { path, kind: Kind::Link }),
                 _ if file_type.is_symlink() => entries.push(Entry { path, kind: Kind::Link }),
                 _ if file_type.is_file() => entries.push(Entry { path, kind: Kind::File(None) }),
@@ -70,7 +107,7 @@ impl Walk<'_> {
         }
         folders.retain(|(folder, _)| Some(folder.as_path()) != self.closed);
         entries.par_extend(folders.into_par_iter().flat_map_iter(|(folder, path)| {
-            let below = self.folder(&folder, &format!("{path}/"), under_git);
+            let below = self.folder(&folder, &format!("{path}/"), rules);
             below.unwrap_or_else(|_| vec![Entry { path, kind: Kind::Unreadable }])
         }));
         Ok(entries)

@@ -6,6 +6,7 @@ mod flows;
 mod harden;
 mod investigate;
 mod layers;
+mod limits;
 mod memory;
 pub mod models;
 mod mutants;

@@ -1,0 +1,57 @@
+//! The stated limits: what is within one works, and what is far past it is refused within a gigabyte of memory.
+
+use crate::workspace::{Run, Workspace};
+
+const VIEW: &str =
+    "import os\nfrom flask import request\n\ndef view():\n    os.system(request.args['host'])\n";
+
+impl Workspace {
+    fn capped(&self, arguments: &str) -> Run {
+        let mut shell = self.program("sh");
+        shell
+            .env("RAYON_NUM_THREADS", "2")
+            .args(["-c", &format!("ulimit -d 1000000; exec \"$0\" {arguments}")]);
+        shell.arg(assert_cmd::cargo::cargo_bin!("ousast")).output().unwrap().into()
+    }
+
+    /// A terabyte that takes no room.
+    fn write_vast(&self, path: &str) {
+        std::fs::File::create(self.path(path)).unwrap().set_len(1 << 40).unwrap();
+    }
+}
+
+#[test]
+fn a_vast_source_file_is_skipped_unread() {
+    let workspace = Workspace::with(&[("view.py", VIEW)]);
+    workspace.write_vast("vast.py");
+    let report = workspace.capped("scan -j2 --format json").exits(1).json();
+    assert_eq!(
+        report["coverage"]["skipped"],
+        serde_json::json!([{"path": "vast.py", "reason": "oversized"}])
+    );
+}
+
+#[test]
+fn ignore_rules_that_are_vast_or_a_link_hide_nothing() {
+    for folder in [".", "app"] {
+        let workspace =
+            Workspace::with(&[("app/view.py", VIEW), ("other.py", ""), ("../rules", "view.py\n")]);
+        let rules = format!("{folder}/.gitignore");
+        workspace.sh(&format!("git init -q; ln -s rules ~/.gitignore; cp ../rules {rules}"));
+        workspace.capped("scan -j2").exits(0);
+        workspace.write_vast(&rules);
+        workspace.capped("scan -j2").exits(1);
+        workspace.capped("scan -j2 app/view.py").exits(1);
+        workspace.sh(&format!("ln -sf ~/rules {rules}"));
+        workspace.capped("scan -j2").exits(1);
+    }
+}
+
+#[test]
+fn a_small_repository_that_names_gigabytes_of_paths_is_refused() {
+    let workspace = Workspace::default();
+    let commit = workspace.sh(r#"git init -q; name=$(printf '%04000d' 0)
+        tree() { for n in $(seq 1000); do printf '%s %s\t%s\n' "$1" "$2" "$name$n"; done | git mktree; }
+        git commit-tree -m many $(tree '040000 tree' $(tree '100644 blob' $(echo | git hash-object -w --stdin)))"#);
+    workspace.capped(&format!("scan -j2 --pin {commit}")).exits(2).says("256 MiB of paths");
+}
