@@ -30,7 +30,7 @@ async fn interruption(interrupt: &AtomicBool) {
 }
 
 /// How long a request that moves this many bytes may take: enough for a slow line that many requests share.
-pub fn patience(bytes: u64) -> Duration {
+pub const fn patience(bytes: u64) -> Duration {
     Duration::from_secs(20 + bytes / (32 << 10))
 }
 

@@ -27,4 +27,13 @@ impl Variables {
     pub fn get(&self, name: &str) -> Option<String> {
         std::env::var(name).ok().into_iter().chain(self.0.get(name).cloned()).find(|value| !value.is_empty())
     }
+
+    /// A variable that belongs with another, and so is taken only from where that one is.
+    pub fn beside(&self, other: &str, name: &str) -> Option<String> {
+        match std::env::var(other) {
+            Ok(value) if !value.is_empty() => std::env::var(name).ok(),
+            _ => self.0.get(name).cloned(),
+        }
+        .filter(|value| !value.is_empty())
+    }
 }

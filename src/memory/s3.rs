@@ -1,7 +1,6 @@
 //! The back end that keeps objects in an S3 bucket, with conditional writes in place of a lock.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, RandomState};
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
@@ -20,10 +19,7 @@ use super::objects::{Access, Draft, Object, Objects, Tags, decode};
 use super::store::{FORMAT, format_text};
 use crate::error::{Context, Error, Result};
 use crate::network::RUNTIME;
-use crate::s3::{self, status};
-
-/// Every lost race is another writer's progress, so this many mean that the server is at fault.
-const MOST_ATTEMPTS: u32 = 200;
+use crate::s3::{self, ANSWER_WITHIN, Attempt, Put};
 
 pub(super) struct Bucket {
     s3: s3::Bucket,
@@ -37,63 +33,41 @@ impl Bucket {
         Self { s3, options, has_select: OnceLock::new(), prepared: OnceLock::new() }
     }
 
-    /// The object, and the entity tag that a write over it must name.
-    fn fetch(&self, key: &str, version: Option<&str>) -> Result<Option<(Object, Option<String>)>> {
-        let request = self.s3.client.get_object().bucket(&self.s3.place.name).key(self.s3.path(key));
-        let reply = match RUNTIME.block_on(request.set_version_id(version.map(Into::into)).send()) {
-            Err(error) if matches!(error.code(), Some("NoSuchKey" | "NoSuchVersion")) => return Ok(None),
-            reply => reply.map_err(|error| self.s3.refusal("read", key, &error))?,
-        };
-        let body = RUNTIME.block_on(reply.body.collect());
-        let text = decode(
-            body.or_failed(|| format!("cannot read s3://{}/{}", self.s3.place.name, self.s3.path(key)))?
-                .to_vec(),
-        );
-        Ok(Some((Object { text, version: reply.version_id.filter(|id| id != "null") }, reply.e_tag)))
-    }
-
-    /// Whether the write won. With no entity tag it wins only if there is no such object.
-    fn put_if(&self, key: &str, draft: Draft, entity_tag: Option<String>) -> Result<bool> {
+    fn request(&self, key: &str, draft: Draft) -> Put {
         let tags = draft.tags.iter().map(|(name, value)| (name.to_string(), tag_value(value))).collect_vec();
         let tagging = tags
             .iter()
             .map(|(name, value)| format!("{name}={}", utf8_percent_encode(value, NON_ALPHANUMERIC)));
-        let mut request = (self.s3.client.put_object().bucket(&self.s3.place.name).key(self.s3.path(key)))
-            .body(draft.text.into_bytes().into())
+        let request = (self.s3.draft(key, draft.text.into_bytes()))
             .content_type(if key.ends_with(".jsonl") { "application/x-ndjson" } else { "application/json" })
             .set_tagging(Some(tagging.collect_vec().join("&")).filter(|tagging| !tagging.is_empty()))
-            .set_metadata(Some(tags.into_iter().collect()))
-            .set_if_none_match(entity_tag.is_none().then(|| "*".into()))
-            .set_if_match(entity_tag);
-        if let Some(days) = self.options.lock_proposals.filter(|_| key.starts_with("proposals/")) {
-            request = request
-                .object_lock_mode(ObjectLockMode::Governance)
-                .object_lock_retain_until_date(
-                    (SystemTime::now() + Duration::from_hours(24 * u64::from(days))).into(),
-                )
-                .checksum_algorithm(ChecksumAlgorithm::Crc32);
+            .set_metadata(Some(tags.into_iter().collect()));
+        let Some(days) = self.options.lock_proposals else { return request };
+        // S3 wants a checksum of whatever it locks, and such a bucket may lock every object by default.
+        let request = request.checksum_algorithm(ChecksumAlgorithm::Crc32);
+        if !key.starts_with("proposals/") {
+            return request;
         }
-        match RUNTIME.block_on(request.send()) {
-            Ok(_) => Ok(true),
-            Err(error) if matches!(status(&error), Some(409 | 412)) || error.code() == Some("NoSuchKey") => {
-                Ok(false)
-            }
-            Err(error) => Err(self.s3.refusal("write", key, &error)),
-        }
+        let until = SystemTime::now() + Duration::from_hours(24 * u64::from(days));
+        request.object_lock_mode(ObjectLockMode::Governance).object_lock_retain_until_date(until.into())
     }
 
     /// A server that ignores conditions would let one writer undo another's rows. It shows itself by letting
-    /// the same object be created twice.
+    /// the same object be created twice, or be replaced under a wrong entity tag.
     fn require_conditions(&self) -> Result<()> {
-        let create = || self.put_if(FORMAT, Draft { text: format_text(), tags: Tags::new() }, None);
-        if create()? && create()? {
-            return Err(Error::input(format!(
-                "the server of s3://{} ignores conditional writes",
-                self.s3.place.name
-            ))
-            .help("upgrade it, or use a file:// store"));
+        let write = |entity_tag| -> Result<bool> {
+            let request = self.request(FORMAT, Draft { text: format_text(), tags: Tags::new() });
+            Ok(RUNTIME.block_on(self.s3.put_if(FORMAT, request, entity_tag))? == Attempt::Written)
+        };
+        if (write(None)? && write(None)?) || write(Some("\"00000000000000000000000000000000\""))? {
+            return Err(self.unfit("ignores conditional writes"));
         }
         Ok(())
+    }
+
+    fn unfit(&self, fault: &str) -> Error {
+        Error::input(format!("the server of {} {fault}", self.s3.place))
+            .help("upgrade it, or use a file:// store")
     }
 
     async fn run_select(&self, key: &str, expression: &str) -> Option<String> {
@@ -122,11 +96,10 @@ impl Bucket {
     /// A bucket has one list of rules, so ours goes in beside the others.
     fn expire_runs(&self, days: i32) -> Result<()> {
         let request = self.s3.client.get_bucket_lifecycle_configuration().bucket(&self.s3.place.name);
-        let mut rules = match RUNTIME.block_on(request.send()) {
-            Err(error) if error.code() == Some("NoSuchLifecycleConfiguration") => Vec::new(),
-            reply => {
-                reply.map_err(|error| self.s3.refusal("read the lifecycle of", "", &error))?.rules().to_vec()
-            }
+        let (mut rules, least_moved) = match RUNTIME.block_on(request.send()) {
+            Err(error) if error.code() == Some("NoSuchLifecycleConfiguration") => Default::default(),
+            Err(error) => return Err(self.s3.refusal("read the lifecycle of", "", &error)),
+            Ok(reply) => (reply.rules.unwrap_or_default(), reply.transition_default_minimum_object_size),
         };
         let id = format!("ousast-{}runs", self.s3.place.prefix);
         let ours = |rule: &LifecycleRule| rule.id() == Some(&id);
@@ -144,6 +117,8 @@ impl Bucket {
         let rules =
             BucketLifecycleConfiguration::builder().set_rules(Some(rules)).build().expect("there are rules");
         let request = self.s3.client.put_bucket_lifecycle_configuration().bucket(&self.s3.place.name);
+        // Left out, this would return to its default, and change what the other rules move.
+        let request = request.set_transition_default_minimum_object_size(least_moved);
         let reply = RUNTIME.block_on(request.lifecycle_configuration(rules).send());
         reply.map(drop).map_err(|error| self.s3.refusal("set the lifecycle of", "runs/", &error))
     }
@@ -151,16 +126,12 @@ impl Bucket {
 
 impl Objects for Bucket {
     fn get(&self, key: &str, version: Option<&str>) -> Result<Option<Object>> {
-        Ok(self.fetch(key, version)?.map(|(object, _)| object))
+        let object = RUNTIME.block_on(self.s3.get(key, version, ANSWER_WITHIN))?;
+        Ok(object.map(|object| Object { text: decode(object.bytes), version: object.version }))
     }
 
     fn exists(&self, key: &str) -> Result<bool> {
-        match RUNTIME
-            .block_on(self.s3.client.head_object().bucket(&self.s3.place.name).key(self.s3.path(key)).send())
-        {
-            Err(error) if status(&error) == Some(404) => Ok(false),
-            reply => reply.map(|_| true).map_err(|error| self.s3.refusal("examine", key, &error)),
-        }
+        RUNTIME.block_on(self.s3.exists(key))
     }
 
     fn list(&self, folder: &str) -> Result<BTreeMap<String, u64>> {
@@ -178,22 +149,9 @@ impl Objects for Bucket {
     }
 
     fn update(&self, key: &str, change: &dyn Fn(Option<&str>) -> Option<Draft>) -> Result<()> {
-        for attempt in 0..MOST_ATTEMPTS {
-            let (current, entity_tag) = self.fetch(key, None)?.unzip();
-            let Some(draft) = change(current.as_ref().map(|object| object.text.as_str())) else {
-                return Ok(());
-            };
-            if self.put_if(key, draft, entity_tag.flatten())? {
-                return Ok(());
-            }
-            let jitter = RandomState::new().hash_one(attempt) % (10 << attempt.min(6));
-            std::thread::sleep(Duration::from_millis(jitter));
-        }
-        let path = self.s3.path(key);
-        Err(Error::failed(format!(
-            "cannot write s3://{}/{path}: every conditional write was refused",
-            self.s3.place.name
-        )))
+        let change = |old: Option<_>| Some(self.request(key, change(old.map(decode).as_deref())?));
+        let is_done = RUNTIME.block_on(self.s3.update(key, change))?;
+        is_done.then_some(()).ok_or_else(|| self.unfit("lacks conditional writes or tags"))
     }
 
     fn delete(&self, key: &str) -> Result<()> {

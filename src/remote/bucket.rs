@@ -5,12 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use aws_sdk_s3::error::ProvideErrorMetadata;
-
 use super::Settings;
-use crate::cache::shared::{Address, Depot, Fetched, Loss};
+use crate::cache::shared::{Address, Change, Depot, Fetched, Loss};
 use crate::digest::Digest;
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::network::{self, GREETING, patience};
 use crate::s3::{Bucket, Place};
 
@@ -34,36 +32,12 @@ impl Folder {
     }
 
     fn download(&self, key: &str, answer_within: Duration) -> Result<Fetched> {
-        let bucket = &self.bucket;
-        let request = bucket.client.get_object().bucket(&bucket.place.name).key(bucket.path(key));
-        let reply = match self.within(answer_within, request.send())? {
-            Err(error) if error.code() == Some("NoSuchKey") => return Ok(Err(Loss::Missing)),
-            reply => reply.map_err(|error| bucket.refusal("read", key, &error))?,
-        };
-        let size = reply.content_length.unwrap_or_default().unsigned_abs();
-        let body = self.within(patience(size), reply.body.collect())?;
-        Ok(Ok(body.or_failed(|| format!("cannot read {self}{key}"))?.to_vec()))
+        let object = network::wait(&self.interrupt, self.bucket.get(key, None, answer_within))?;
+        Ok(object.map(|object| object.bytes).ok_or(Loss::Missing))
     }
 
     fn upload(&self, key: &str, bytes: Vec<u8>) -> Result<()> {
-        let (bucket, limit) = (&self.bucket, patience(bytes.len() as u64));
-        let request = bucket.client.put_object().bucket(&bucket.place.name).key(bucket.path(key));
-        let reply = self.within(limit, request.body(bytes.into()).send())?;
-        reply.map(drop).map_err(|error| bucket.refusal("write", key, &error))
-    }
-
-    fn has(&self, key: &str) -> Result<bool> {
-        let request = self.bucket.client.head_object().bucket(&self.bucket.place.name);
-        Ok(self.within(patience(0), request.key(self.bucket.path(key)).send())?.is_ok())
-    }
-
-    fn within<T>(&self, limit: Duration, work: impl Future<Output = T>) -> Result<T> {
-        network::wait(&self.interrupt, async {
-            tokio::time::timeout(limit, work).await.map_err(|_| {
-                Error::input(format!("{self} did not answer within {limit:?}"))
-                    .help("check S3_ENDPOINT and the network")
-            })
-        })
+        network::wait(&self.interrupt, self.bucket.put(key, self.bucket.draft(key, bytes)))
     }
 }
 
@@ -72,8 +46,14 @@ impl Depot for Folder {
         self.download(&format!("catalogs/{name}"), GREETING)
     }
 
-    fn write(&self, name: Digest, bytes: Vec<u8>) -> Result<()> {
-        self.upload(&format!("catalogs/{name}"), bytes)
+    fn update(&self, name: Digest, change: Change) -> Result<()> {
+        let key = format!("catalogs/{name}");
+        let draft = |old: Option<_>| Some(self.bucket.draft(&key, change(old.ok_or(Loss::Missing))?));
+        if network::wait(&self.interrupt, self.bucket.update(&key, draft))? {
+            return Ok(());
+        }
+        // A lost race costs only rebuilds, so a server that has no conditional writes will do.
+        change(self.read(name)?).map_or(Ok(()), |bytes| self.upload(&key, bytes))
     }
 
     fn get(&self, address: Address) -> Result<Fetched> {
@@ -85,7 +65,8 @@ impl Depot for Folder {
     fn put(&self, bytes: Vec<u8>) -> Result<Address> {
         let address = Address { hash: Digest::of_bytes(&bytes), size: bytes.len() as u64 };
         let key = format!("blobs/{}", address.hash);
-        if address.size <= SMALL || !self.has(&key)? {
+        if address.size <= SMALL || !network::wait(&self.interrupt, self.bucket.exists(&key)).unwrap_or(false)
+        {
             self.upload(&key, bytes)?;
         }
         Ok(address)

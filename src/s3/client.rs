@@ -7,14 +7,18 @@ use aws_sdk_s3::config::retry::RetryConfig;
 use aws_sdk_s3::config::timeout::TimeoutConfig;
 use aws_sdk_s3::config::{
     BehaviorVersion, Credentials, Region, RequestChecksumCalculation, ResponseChecksumValidation,
+    SharedHttpClient,
 };
 use aws_sdk_s3::error::{ProvideErrorMetadata, SdkError};
-use aws_smithy_http_client::tls;
+use aws_smithy_http_client::proxy::ProxyConfig;
+use aws_smithy_http_client::{Builder, Connector, tls};
 
 use super::Place;
 use crate::error::{Error, Result};
-use crate::network::root_cause;
+use crate::network::{patience, root_cause};
 use crate::variables::Variables;
+
+pub const ATTEMPTS: u32 = 3;
 
 pub struct Bucket {
     pub client: Client,
@@ -36,22 +40,18 @@ impl Bucket {
             return Err(Error::input("S3_ENDPOINT must start with https:// or http://"));
         }
         let region = first(&["S3_REGION", "AWS_REGION", "AWS_DEFAULT_REGION"]);
-        let tls = tls::Provider::Rustls(tls::rustls_provider::CryptoMode::Ring);
+        let is_encrypted = endpoint.as_ref().is_none_or(|url| url.starts_with("https://"));
+        let token = variables.beside("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN");
         let timeouts = TimeoutConfig::builder()
             .connect_timeout(Duration::from_secs(5))
-            .operation_attempt_timeout(Duration::from_secs(120));
+            .operation_attempt_timeout(patience(0));
+        let retries = RetryConfig::standard().with_max_attempts(ATTEMPTS);
         let mut config = aws_sdk_s3::Config::builder()
             .behavior_version(BehaviorVersion::latest())
-            .http_client(aws_smithy_http_client::Builder::new().tls_provider(tls).build_https())
-            .credentials_provider(Credentials::new(
-                id,
-                secret,
-                variables.get("AWS_SESSION_TOKEN"),
-                None,
-                "ousast",
-            ))
+            .http_client(http_client(is_encrypted))
+            .credentials_provider(Credentials::new(id, secret, token, None, "ousast"))
             .region(Region::new(region.unwrap_or_else(|| "us-east-1".into())))
-            .retry_config(RetryConfig::standard().with_initial_backoff(Duration::from_millis(200)))
+            .retry_config(retries.with_initial_backoff(Duration::from_millis(200)))
             .timeout_config(timeouts.build())
             // Not every compatible server knows the newer checksums. The signature covers the body anyway.
             .request_checksum_calculation(RequestChecksumCalculation::WhenRequired)
@@ -78,14 +78,38 @@ impl Bucket {
             (None, None) => root_cause(error),
         };
         let message = format!("cannot {verb} {}{key}: {cause}", self.place);
-        match status(error) {
-            None => Error::input(message).help("check S3_ENDPOINT and the network"),
-            Some(401 | 403) => Error::input(message).help("check the AWS_* keys, and what they may do"),
-            Some(404) => Error::input(message).help("create the bucket, or correct its name"),
-            Some(301 | 400) => Error::input(message).help("check S3_REGION and the bucket's settings"),
-            Some(_) => Error::failed(message),
-        }
+        let region = error.raw_response().and_then(|reply| reply.headers().get("x-amz-bucket-region"));
+        let ours = self.client.config().region().map(Region::as_ref);
+        let help = match (status(error), error.code(), region.filter(|region| Some(*region) != ours)) {
+            (None, ..) => "check S3_ENDPOINT and the network",
+            // The SDK follows no redirection.
+            (Some(301 | 307 | 400), _, Some(region)) => &format!("set S3_REGION={region}"),
+            (_, Some("ExpiredToken" | "InvalidToken" | "TokenRefreshRequired"), _) => {
+                "renew the AWS_* keys and AWS_SESSION_TOKEN"
+            }
+            (_, Some("RequestTimeTooSkewed"), _) => "correct this machine's clock",
+            (_, Some("AccessDenied"), _) if verb == "read" => {
+                "allow the AWS_* keys s3:GetObject, and s3:ListBucket, without which a miss is refused"
+            }
+            (Some(401 | 403), ..) => "check the AWS_* keys, and what they may do",
+            (Some(404), ..) => "create the bucket, or correct its name",
+            (Some(301 | 307 | 400), ..) => "check S3_REGION and the bucket's settings",
+            _ => return Error::failed(message),
+        };
+        Error::input(message).help(help)
     }
+}
+
+/// As the SDK's own, which needs a second cryptography library. A proxy would read whatever is not encrypted.
+fn http_client(is_encrypted: bool) -> SharedHttpClient {
+    Builder::new().build_with_connector_fn(move |settings, components| {
+        let mut connector =
+            Connector::builder().tls_provider(tls::Provider::Rustls(tls::rustls_provider::CryptoMode::Ring));
+        connector.set_connector_settings(settings.cloned());
+        connector.set_sleep_impl(components.and_then(|components| components.sleep_impl()));
+        connector.set_proxy_config(is_encrypted.then(ProxyConfig::from_env));
+        connector.build()
+    })
 }
 
 pub fn status<E>(error: &SdkError<E>) -> Option<u16> {

@@ -2,11 +2,19 @@
 
 #[cfg(feature = "s3")]
 mod client;
+#[cfg(feature = "s3")]
+mod objects;
 
 use std::fmt;
 
 #[cfg(feature = "s3")]
-pub use self::client::{Bucket, status};
+pub use self::{
+    client::Bucket,
+    objects::{ANSWER_WITHIN, Attempt, Put},
+};
+
+/// In bytes. S3 takes 1,024 in a key, and 255 in the name of a lifecycle rule, which holds the prefix too.
+const LONGEST_PREFIX: usize = 240;
 
 #[derive(Clone)]
 pub struct Place {
@@ -20,12 +28,14 @@ impl Place {
     pub fn parse(path: &str) -> Result<Self, &'static str> {
         let (name, prefix) = path.split_once('/').unwrap_or((path, ""));
         let prefix = prefix.split('/').filter(|part| !part.is_empty()).map(|part| format!("{part}/"));
+        let prefix: String = prefix.collect();
         match name {
             "" => Err("names no bucket"),
             _ if name.contains([':', '@']) => {
                 Err("holds credentials or a port, which belong in AWS_* and S3_ENDPOINT")
             }
-            _ => Ok(Self { name: name.into(), prefix: prefix.collect() }),
+            _ if prefix.len() > LONGEST_PREFIX => Err("has a prefix of more than 240 bytes"),
+            _ => Ok(Self { name: name.into(), prefix }),
         }
     }
 }

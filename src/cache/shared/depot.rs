@@ -11,14 +11,17 @@ use crate::error::Result;
 pub trait Depot: Sync + Display {
     fn read(&self, name: Digest) -> Result<Fetched>;
 
-    /// Replaces a value. Of two writers at once, either may win.
-    fn write(&self, name: Digest, bytes: Vec<u8>) -> Result<()>;
+    /// Replaces a value by what `change` makes of it. As far as the server allows, no other writer comes between.
+    fn update(&self, name: Digest, change: Change) -> Result<()>;
 
     /// A blob, checked against its address.
     fn get(&self, address: Address) -> Result<Fetched>;
 
     fn put(&self, bytes: Vec<u8>) -> Result<Address>;
 }
+
+/// May be asked more than once, and gives nothing to leave the value alone.
+pub type Change<'a> = &'a dyn Fn(Fetched) -> Option<Vec<u8>>;
 
 /// A blob's size, and its hash by whichever function the server uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -9,7 +9,6 @@ mod depot;
 mod format;
 mod publish;
 
-use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::SyncSender;
@@ -21,7 +20,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_bytes::ByteBuf;
 
-pub use self::depot::{Address, Depot, Fetched, Loss};
+pub use self::depot::{Address, Change, Depot, Fetched, Loss};
 pub use self::format::Found;
 use self::format::{Annex, Catalog, Pack};
 use self::publish::Offer;
@@ -142,7 +141,10 @@ impl<'a> Shared<'a> {
         let failure = self.unreadable.get().map(|error| (error, "went on without"));
         let failure = failure.or(self.unwritable.get().map(|error| (error, "stopped adding to")));
         let failure = failure.filter(|(error, _)| error.exit() != Exit::Interrupted);
-        let failure = failure.map(|(error, what)| format!("the build {what} the shared cache: {error}"));
+        let failure = failure.map(|(error, what)| {
+            let remedy = error.remedy().map(|remedy| format!(" ({remedy})")).unwrap_or_default();
+            format!("the build {what} the shared cache: {error}{remedy}")
+        });
         let damage =
             self.salt.get().map(|_| format!("{} holds damaged data, which was not used", self.depot));
         failure.into_iter().chain(damage)
@@ -150,7 +152,7 @@ impl<'a> Shared<'a> {
 
     fn with_shelf<T>(&self, topic: Topic, work: impl FnOnce(&Shelf) -> T) -> T {
         let shelf = self.shelves.lock().unwrap().entry(topic).or_default().clone();
-        work(shelf.get_or_init(|| Shelf::new(self.catalog(topic))))
+        work(shelf.get_or_init(|| Shelf::new(self.fetch(|| self.depot.read(topic.0)).unwrap_or_default())))
     }
 
     fn entries<'s>(&self, shelf: &'s Shelf, pack: usize) -> &'s FxHashMap<Digest, Found> {
@@ -171,19 +173,18 @@ impl<'a> Shared<'a> {
         Some(entries)
     }
 
-    fn catalog(&self, topic: Topic) -> Catalog {
-        self.fetch(|| self.depot.read(topic.0)).unwrap_or_default()
-    }
-
     fn get<T: DeserializeOwned>(&self, address: Address) -> Option<T> {
         self.fetch(|| self.depot.get(address))
     }
 
     fn fetch<T: DeserializeOwned>(&self, request: impl FnOnce() -> Result<Fetched>) -> Option<T> {
-        let fetched = unless(&self.unreadable, request)?;
+        self.unseal(unless(&self.unreadable, request)?)
+    }
+
+    fn unseal<T: DeserializeOwned>(&self, fetched: Fetched) -> Option<T> {
         let value = fetched.and_then(|bytes| format::unseal(&bytes).ok_or(Loss::Damaged));
         if matches!(value, Err(Loss::Damaged)) {
-            self.salt.get_or_init(random);
+            self.salt.get_or_init(|| fastrand::u64(..));
         }
         value.ok()
     }
@@ -194,7 +195,7 @@ pub fn probe(depot: &dyn Depot, read_only: bool) -> Result<()> {
     let Topic(name) = Topic::of(&"probe");
     _ = depot.read(name)?;
     if !read_only {
-        depot.write(name, format::seal("probe", 0))?;
+        depot.update(name, &|_| Some(format::seal("probe", 0)))?;
         if depot.read(name)?.is_err() {
             return Err(Error::input(format!("{depot} does not keep what is written to it")));
         }
@@ -205,10 +206,6 @@ pub fn probe(depot: &dyn Depot, read_only: bool) -> Result<()> {
 /// Makes a request unless one has failed, and keeps the first failure.
 fn unless<T>(failure: &OnceLock<Error>, request: impl FnOnce() -> Result<T>) -> Option<T> {
     failure.get().is_none().then(request)?.map_err(|error| failure.set(error)).ok()
-}
-
-fn random() -> u64 {
-    RandomState::new().hash_one(())
 }
 
 /// Maps on threads that may wait. A pool of rayon's would have the caller steal work while it holds a lock.

@@ -1,5 +1,6 @@
 //! Writes to a shared cache behind the build: blobs first, then the packs that name them, then the catalogs.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::Read;
 use std::sync::mpsc::{self, Receiver};
@@ -9,8 +10,8 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_bytes::{ByteBuf, Bytes};
 
-use super::format::{self, Annex, Found, Listed, Pack};
-use super::{Address, Shared, Topic, at_once, random, unless};
+use super::format::{self, Annex, Catalog, Found, Listed, Pack};
+use super::{Address, Shared, Topic, at_once, unless};
 use crate::cache::LARGEST_INLINE;
 use crate::digest::Digest;
 use crate::error::Result;
@@ -134,15 +135,21 @@ impl Shared<'_> {
     /// read the old catalog to have written, and starts over if it lost.
     fn list(&self, topic: Topic, packs: &[Listed]) -> Option<()> {
         for race in 0..MOST_RACES {
-            let start = Instant::now();
-            let mut catalog = self.catalog(topic);
-            if race > 0 && packs.iter().all(|pack| catalog.lists(pack)) {
+            let (start, is_listed) = (Instant::now(), Cell::new(false));
+            let renewed = |old| {
+                let mut catalog: Catalog = self.unseal(old).unwrap_or_default();
+                is_listed.set(race > 0 && packs.iter().all(|pack| catalog.lists(pack)));
+                (!is_listed.get()).then(|| {
+                    catalog.renew(packs, |pack| self.fates.lock().unwrap().get(&pack).copied());
+                    self.seal(&catalog)
+                })
+            };
+            self.send(|| self.depot.update(topic.0, &renewed))?;
+            if is_listed.get() {
                 break;
             }
-            catalog.renew(packs, |pack| self.fates.lock().unwrap().get(&pack).copied());
-            self.send(|| self.depot.write(topic.0, self.seal(&catalog)))?;
             let rivals = start.elapsed().clamp(Duration::from_millis(40), Duration::from_secs(2));
-            std::thread::sleep(rivals + rivals * (random() % 100) as u32 / 100);
+            std::thread::sleep(rivals.mul_f32(1.0 + fastrand::f32()));
         }
         Some(())
     }

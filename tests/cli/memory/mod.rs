@@ -9,4 +9,6 @@ mod rounds;
 mod rows;
 #[cfg(feature = "s3")]
 mod s3;
+#[cfg(feature = "s3")]
+mod s3_replies;
 mod store;

@@ -23,15 +23,20 @@ fn endpoint() -> String {
 impl Store {
     /// In a new bucket that keeps versions and can lock them.
     pub fn bucket() -> Self {
+        let store = Self::served_at(endpoint());
+        store.request("", &["-X", "PUT", "-H", "x-amz-bucket-object-lock-enabled: true"]).exits(0);
+        store
+    }
+
+    pub fn served_at(endpoint: String) -> Self {
         let mut store = Self::files();
         store.url = format!("s3://{}/team", store.bucket_name());
         store.variables = vec![
-            ("S3_ENDPOINT", endpoint()),
+            ("S3_ENDPOINT", endpoint),
             ("AWS_ACCESS_KEY_ID", KEY.into()),
             ("AWS_SECRET_ACCESS_KEY", SECRET.into()),
             ("AWS_EC2_METADATA_DISABLED", "true".into()),
         ];
-        store.request("", &["-X", "PUT", "-H", "x-amz-bucket-object-lock-enabled: true"]).exits(0);
         store
     }
 

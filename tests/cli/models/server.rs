@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 pub const PROVIDERS: [&str; 2] = ["openai", "anthropic"];
@@ -14,8 +15,11 @@ pub const USAGE: [u64; 3] = [1000, 400, 100];
 
 #[derive(Clone)]
 pub struct Request {
+    pub method: String,
     pub route: String,
     pub headers: BTreeMap<String, String>,
+    pub text: String,
+    /// The text, if it is JSON.
     pub body: Value,
     /// How many came before it.
     pub number: usize,
@@ -78,11 +82,12 @@ fn serve(mut stream: &TcpStream, state: &Mutex<(Script, Vec<Request>)>) -> Optio
         headers.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
     let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
     reader.read_exact(&mut body).ok()?;
-    let (route, body) =
-        (head.first()?.split(' ').nth(1)?.to_owned(), serde_json::from_slice(&body).unwrap_or_default());
+    let (method, route) = head.first()?.split(' ').map(str::to_owned).next_tuple()?;
+    let (text, body) =
+        (String::from_utf8_lossy(&body).into(), serde_json::from_slice(&body).unwrap_or_default());
     let (script, request) = {
         let (script, requests) = &mut *state.lock().unwrap();
-        requests.push(Request { route, headers, body, number: requests.len() });
+        requests.push(Request { method, route, headers, text, body, number: requests.len() });
         (script.clone(), requests.last()?.clone())
     };
     let (status, header, body, missing) = match script(&request) {

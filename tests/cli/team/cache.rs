@@ -28,7 +28,7 @@ on_each_server! {
     a_scan_of_another_checkout_computes_nothing,
     a_result_is_used_only_where_what_else_it_read_is_the_same,
     a_read_only_machine_and_a_secret_add_nothing,
-    what_a_race_between_writers_loses_is_built_once_more,
+    a_writer_that_stalls_drops_no_entry_of_another,
     a_server_killed_mid_build_costs_a_note,
     any_blob_may_be_damaged_or_evicted,
     a_damaged_cache_is_mended_by_the_next_writer,
@@ -95,15 +95,50 @@ fn a_read_only_machine_and_a_secret_add_nothing(server: Server) {
     assert_eq!(other.build("--remote-read-only").ran(), NONE);
 }
 
-fn what_a_race_between_writers_loses_is_built_once_more(server: Server) {
-    let target =
-        r#"a: {each: [0, 1, 2, 3], inputs: [in], outputs: ["${{ item }}"], run: "cp in ${{ outputs }}"}"#;
-    let machines = [(); 6].map(|()| Machine::sharing(project(target, &[("in", "")]), &server));
-    let builds: Vec<_> = (0..4).map(|n| machines[n].start(&format!("a:{n}"))).collect();
+const FOUR: &str =
+    r#"a: {each: [0, 1, 2, 3], inputs: [in], outputs: ["${{ item }}"], run: "cp in ${{ outputs }}"}"#;
+
+/// Four machines each write one node at once. Gives two that have built nothing.
+fn race(server: &Server) -> [Machine; 2] {
+    let [writers @ .., fifth, sixth] =
+        [(); 6].map(|()| Machine::sharing(project(FOUR, &[("in", "")]), server));
+    let builds: Vec<_> = writers.iter().zip(0..).map(|(writer, n)| writer.start(&format!("a:{n}"))).collect();
     builds.into_iter().for_each(|build| drop(finish(build).exits(0).has_no_note()));
-    // A writer that stalls between reading a catalog and writing it can drop its rivals' entries, but not its own.
-    assert!(machines[4].build("").ran().len() < 4);
-    assert_eq!(machines[5].build("").ran(), NONE);
+    [fifth, sixth]
+}
+
+#[test]
+#[cfg_attr(not(servers), ignore = "OUSAST_TEST_SERVERS names no folder")]
+fn writers_that_race_for_a_bucket_lose_nothing() {
+    let server = Server::start(Kind::Minio);
+    assert_eq!(race(&server)[0].build("").ran(), NONE);
+}
+
+/// With no conditional write, one who stalls in its last round trip can drop its rivals' entries, but not its own.
+#[test]
+#[cfg_attr(not(servers), ignore = "OUSAST_TEST_SERVERS names no folder")]
+fn what_a_race_for_an_action_cache_loses_is_built_once_more() {
+    let server = Server::start(Kind::Buildbox);
+    let [fifth, sixth] = race(&server);
+    assert!(fifth.build("").ran().len() < 4);
+    assert_eq!(sixth.build("").ran(), NONE);
+}
+
+/// The slow one has read the catalog, and its new one is on the way, while the other comes and goes.
+fn a_writer_that_stalls_drops_no_entry_of_another(server: Server) {
+    let (tap, machine) = (Tap::new(&server), || project(FOUR, &[("in", "")]));
+    let slow = Machine::through(machine(), "--remote-cache", &server, tap.port);
+    let [earlier, quick, reader] = [(); 3].map(|()| Machine::sharing(machine(), &server));
+    earlier.build("a:0");
+    // Only a catalog is sent with an action's command.
+    let resume =
+        tap.hold(if server.kind == Kind::Minio { "PUT /team/cache/catalogs/" } else { "ousast-cache" });
+    let build = slow.start("a:1");
+    eventually("the catalog is on its way", || tap.has_held());
+    quick.build("a:2");
+    drop(resume);
+    finish(build).exits(0).has_no_note();
+    assert_eq!(reader.build("").ran(), ["a:3"]);
 }
 
 fn a_server_killed_mid_build_costs_a_note(mut server: Server) {

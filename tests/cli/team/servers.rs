@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::process::{Child, Command};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 
 use camino::Utf8PathBuf;
@@ -178,26 +179,50 @@ impl Server {
 
 type Connection = (TcpStream, Vec<u8>);
 
+/// What to wait for, and what then says to go on.
+type Hold = (&'static str, Receiver<()>);
+
 /// Passes connections on to a server, and keeps what the client sent on each.
 pub struct Tap {
     pub port: u16,
     sent: Arc<Mutex<Vec<Connection>>>,
+    hold: Arc<Mutex<Option<Hold>>>,
 }
 
 impl Tap {
     pub fn new(server: &Server) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let tap = Self { port: listener.local_addr().unwrap().port(), sent: Arc::default() };
-        let (port, sent) = (server.port, tap.sent.clone());
+        let tap =
+            Self { port: listener.local_addr().unwrap().port(), sent: Arc::default(), hold: Arc::default() };
+        let (port, sent, hold) = (server.port, tap.sent.clone(), tap.hold.clone());
         std::thread::spawn(move || {
             for (index, client) in listener.incoming().flatten().enumerate() {
                 let (server, sent) = (TcpStream::connect(("127.0.0.1", port)).unwrap(), sent.clone());
                 sent.lock().unwrap().push((client.try_clone().unwrap(), Vec::new()));
-                relay(&client, &server, move |bytes| sent.lock().unwrap()[index].1.extend(bytes));
+                let hold = hold.clone();
+                relay(&client, &server, move |bytes| {
+                    sent.lock().unwrap()[index].1.extend(bytes);
+                    let held = hold
+                        .lock()
+                        .unwrap()
+                        .take_if(|(text, _)| memchr::memmem::find(bytes, text.as_bytes()).is_some());
+                    held.inspect(|(_, resume)| _ = resume.recv());
+                });
                 relay(&server, &client, |_| ());
             }
         });
         tap
+    }
+
+    /// Holds back the first bytes that have this text, until the answer is dropped.
+    pub fn hold(&self, text: &'static str) -> Sender<()> {
+        let (sender, receiver) = mpsc::channel();
+        *self.hold.lock().unwrap() = Some((text, receiver));
+        sender
+    }
+
+    pub fn has_held(&self) -> bool {
+        self.hold.lock().unwrap().is_none()
     }
 
     pub fn connections(&self) -> usize {
