@@ -92,10 +92,6 @@ impl Error {
         self
     }
 
-    pub fn remedy(&self) -> Option<&str> {
-        self.0.help.as_deref()
-    }
-
     pub fn exit(&self) -> Exit {
         self.0.exit
     }
