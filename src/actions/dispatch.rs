@@ -4,16 +4,21 @@ use camino::Utf8Path;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
+use super::revisions;
 use crate::engine::Step;
 use crate::error::{Context, Error, Result};
 use crate::model::{Corpus, Investigation, Reader, mask};
-use crate::scope::{Revision, Scope};
+use crate::scope::Revision;
 use crate::source::Store;
+use crate::text::tail;
 use crate::workbench::agent::{self, Agent, Printed};
 use crate::workbench::snapshot::Snapshot;
 
 /// How many changed files a scope violation names.
 const NAMED: usize = 20;
+
+/// How much of the end of what a failed agent printed is shown, in bytes.
+const QUOTED: usize = 2000;
 
 /// Whatever the command leaves running is ended with it, so that nothing writes once the tree has been checked.
 const SCRIPT: &str = r#"exec <"$OUSAST_PROMPT" 2>"$OUSAST_PROMPT.log"
@@ -27,6 +32,8 @@ pub struct Dispatch<'a> {
     /// Where a command runs.
     pub folder: &'a Utf8Path,
     pub prompt: &'a str,
+    /// Globs of the files that a model must not be shown.
+    pub withheld: &'a [String],
 }
 
 impl Dispatch<'_> {
@@ -48,12 +55,12 @@ impl Dispatch<'_> {
         let before = snapshot()?;
         let reply = self.send(step);
         let changes = before.changes(&snapshot().map_err(|error| error.context("scope-violation"))?);
-        let more = match changes.len().saturating_sub(NAMED) {
-            _ if changes.is_empty() => return reply,
-            0 => String::new(),
-            more => format!(" and {more} more"),
-        };
-        let named = changes[..changes.len().min(NAMED)].join(", ");
+        if changes.is_empty() {
+            return reply;
+        }
+        let (named, rest) = changes.split_at(changes.len().min(NAMED));
+        let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        let named = named.join(", ");
         Err(Error::failed(format!("scope-violation: the tree changed while the agent ran: {named}{more}"))
             .help("its reply is discarded, and the changes are left for you to look at"))
     }
@@ -61,8 +68,7 @@ impl Dispatch<'_> {
     /// A model looks through the folder's source files, and can change nothing.
     fn consult<T: DeserializeOwned + JsonSchema>(&self, step: &Step) -> Result<T> {
         let model = step.model()?.ok_or_else(|| Error::input(format!("`{}` has no `model`", step.target)))?;
-        let scope = Scope::new(&step.project.analysis.exclude, true, "")
-            .or_input(|| "cannot use `analysis.exclude`")?;
+        let scope = revisions::scope(self.withheld, true, "")?;
         let revision = Revision::new(Store::new(step.cache_dir, true).folder(self.folder)?, scope);
         let files = revision.files()?;
         let corpus = Corpus::new(revision.tree(), files.sources.iter().chain(&files.manifests).cloned(), &[]);
@@ -90,10 +96,9 @@ impl Dispatch<'_> {
         step.charge(printed.as_ref().map(Printed::spend).unwrap_or_default());
         ending.map_err(|cause| {
             let log = std::fs::read(prompt.with_extension("log")).unwrap_or_default();
-            let log = if log.is_empty() { &output } else { &log };
-            let tail = String::from_utf8_lossy(&log[log.len().saturating_sub(2000)..]);
+            let said = tail(if log.is_empty() { &output } else { &log }, QUOTED);
             Error::failed(format!("the agent failed: {cause}"))
-                .help(format!("it last printed: {}", tail.trim()))
+                .help(format!("it last printed: {}", said.trim()))
         })?;
         printed?.reply()
     }

@@ -1,8 +1,10 @@
 //! `uses: improve`: validates and gates the proposed edits, and writes the policy that the accepted ones make.
 
+use std::str::FromStr;
+
 use itertools::Itertools;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::analyser::{self, InForce};
 use super::measure::{self, Measure};
@@ -33,9 +35,17 @@ pub struct Improve {
     max_false_positives: Option<Share>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(try_from = "f64")]
-struct Share(f64);
+pub struct Share(f64);
+
+impl FromStr for Share {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.parse::<f64>().map_err(|_| "expected a share such as 0.9")?.try_into()
+    }
+}
 
 impl TryFrom<f64> for Share {
     type Error = String;

@@ -9,10 +9,10 @@ use super::{codebase, revisions};
 use crate::code::Code;
 use crate::engine::{Action, Key, Outcome, Scope, Step};
 use crate::error::Result;
-use crate::text::Printable;
+use crate::text::{Printable, pretty};
 use crate::workbench::agent::Agent;
 use crate::workbench::question::Question;
-use crate::workbench::scout::Reply;
+use crate::workbench::scout::{Note, Reply};
 use crate::workbench::survey::Survey;
 
 pub const REPLY: &str = "reply.json";
@@ -43,24 +43,33 @@ impl Action for Scout {
         let answer = |survey: &Survey| Reply::from_facts(&Question::read(&self.prompt, survey), survey);
         let mut reply = codebase::survey(step, answer)?;
         if let Some(agent) = &self.agent {
-            let (case, root) = (revisions::case_of(step)?, codebase::folder(step)?);
-            let inner = root.join(case.path.as_deref().unwrap_or_default());
-            let folder = inner.ancestors().find(|folder| folder.is_dir()).unwrap_or(Utf8Path::new("."));
-            let dispatch =
-                Dispatch { agent, phase: Self::NAME, folder, prompt: &reply.prompt(&self.prompt, &root) };
-            reply = dispatch.send_read_only::<Reply>(step, &root)?.validated(&root)?;
-            for note in reply
-                .findings
-                .iter()
-                .filter(|it| !root.join(&it.file).exists() && !folder.join(&it.file).exists())
-            {
-                step.warn(format_args!(
-                    "warning: the agent names {}, which does not exist",
-                    Printable(&note.file)
-                ));
+            reply = self.send(step, agent, &reply)?;
+        }
+        step.write(REPLY, pretty(&reply))?;
+        Ok(Outcome::Done)
+    }
+}
+
+impl Scout {
+    /// The agent's reply, which starts from what is `known` from the facts.
+    fn send(&self, step: &Step, agent: &Agent, known: &Reply) -> Result<Reply> {
+        let (case, root) = (revisions::case_of(step)?, codebase::folder(step)?);
+        let focus = root.join(case.path.as_deref().unwrap_or_default());
+        let folder = match agent {
+            Agent::Command(_) => {
+                focus.ancestors().find(|folder| folder.is_dir()).unwrap_or(Utf8Path::new("."))
+            }
+            // The paths that a model is told, and the globs that it is kept from, start at the root.
+            Agent::Model => &root,
+        };
+        let (prompt, withheld) = (&known.prompt(&self.prompt, &root), &step.project.analysis.exclude);
+        let dispatch = Dispatch { agent, phase: Self::NAME, folder, prompt, withheld };
+        let reply = dispatch.send_read_only::<Reply>(step, &root)?.validated(&root)?;
+        for Note { file, .. } in &reply.findings {
+            if !root.join(file).exists() && !folder.join(file).exists() {
+                step.warn(format_args!("warning: the agent names {}, which does not exist", Printable(file)));
             }
         }
-        step.write(REPLY, serde_json::to_vec(&reply).expect("a reply is plain data"))?;
-        Ok(Outcome::Done)
+        Ok(reply)
     }
 }

@@ -10,18 +10,18 @@ use super::bench::Bench;
 use crate::error::{Error, Result};
 use crate::graph::{self, Asking};
 use crate::model::{Budget, Models};
-use crate::settings::Analysis;
+use crate::settings::Time;
 use crate::workbench::agent::Agent;
 
 /// The flags of every command that may dispatch to an agent.
-#[derive(Clone, Default, clap::Args)]
+#[derive(clap::Args)]
 pub struct AgentFlags {
     /// A shell command that reads a prompt on standard input and prints a JSON reply
     #[arg(long, value_name = "COMMAND")]
     agent: Option<String>,
-    /// How long the agent has for each dispatch [default: 30m]
-    #[arg(long, value_name = "TIME")]
-    timeout: Option<String>,
+    /// How long the agent has for each dispatch
+    #[arg(long, value_name = "TIME", default_value = "30m", value_parser = |text: &str| Time::try_from(text.to_owned()))]
+    timeout: Time,
 }
 
 impl AgentFlags {
@@ -32,7 +32,7 @@ impl AgentFlags {
     /// Adds to a target the keys that a dispatch needs. It then runs every time.
     pub fn equip(&self, mut target: Value) -> Value {
         target["cache"] = false.into();
-        target["timeout"] = self.timeout.as_deref().unwrap_or("30m").into();
+        target["timeout"] = json!(self.timeout);
         target
     }
 }
@@ -40,7 +40,7 @@ impl AgentFlags {
 /// The flags of every command that may ask a model in an agent's place.
 #[derive(Clone, Default, clap::Args)]
 pub struct ModelChoice {
-    /// Ask one of the `models` of this graph file, and take its `analysis`
+    /// Ask one of the `models` of this graph file, keeping from it what that file excludes too
     #[arg(long, value_name = "FILE")]
     config: Option<Utf8PathBuf>,
     #[command(flatten)]
@@ -58,7 +58,7 @@ impl ModelChoice {
         let chosen = self.flags.choose(Some(config))?;
         let asking = self.flags.pick(&chosen)?;
         (target["model"], target["budget"]) = (json!(asking.model), json!(asking.budget));
-        bench.analysis = Analysis { include_all: bench.analysis.include_all, ..graph::load_config(config)? };
+        bench.analysis.exclude.extend(graph::load_config(config)?.exclude);
         bench.models = chosen.models;
         Ok(target)
     }

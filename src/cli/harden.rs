@@ -14,7 +14,7 @@ use super::subject::project_here;
 use super::surroundings::INTERRUPT;
 use crate::actions::inventory;
 use crate::error::{Error, Exit, Result};
-use crate::text::{counted, shell_word};
+use crate::text::{Printable, counted, shell_word};
 use crate::workbench::harden::manifest::{Field, Manifest, Question};
 use crate::workbench::harden::{Answer, Evidence, Run};
 use crate::workbench::inventory::Inventory;
@@ -178,7 +178,7 @@ fn recommended(question: &Question) -> Option<String> {
 
 fn show(manifest: &Manifest, question: &Question) -> String {
     let place = match (&question.task, question.field) {
-        (Some(key), field) => format!("task {key}, {field}"),
+        (Some(key), field) => format!("task {}, {field}", Printable(key)),
         (None, field) => {
             let line = manifest.specification[..question.span.start].matches('\n').count() + 1;
             format!("{field}, line {line}")
@@ -190,8 +190,9 @@ fn show(manifest: &Manifest, question: &Question) -> String {
         .chain([("Observed", &*question.observed), ("Might mean", &*question.might_mean)])
         .chain(question.clarifications.iter().map(|text| ("You said", &**text)))
         .chain(question.recommendation.iter().map(|it| ("Unverified advice", &*it.advice)));
-    let rows =
-        rows.map(|(label, text)| format!("  {label:<18} {}\n", text.lines().join(&format!("\n{:21}", ""))));
+    let rows = rows.map(|(label, text)| {
+        format!("  {label:<18} {}\n", text.lines().map(Printable).join(&format!("\n{:21}", "")))
+    });
     let (bold, open) = (anstyle::Style::new().bold(), manifest.questions.len());
     format!("\n{bold}{}{bold:#} in {place} ({open} open)\n{}", question.kind, rows.format(""))
 }
@@ -203,7 +204,9 @@ fn prompt(question: &Question) -> Option<Answer> {
         match &*ask("[c]orrect, [k]eep, c[l]arify or [q]uit?")?.to_lowercase() {
             "c" | "correct" => {
                 let Some(text) = correction(question)? else { continue };
-                let lines = |mark, text: &str| text.lines().map(|line| format!("{mark} {line}\n")).join("");
+                let lines = |mark, text: &str| {
+                    text.lines().map(|line| format!("{mark} {}\n", Printable(line))).join("")
+                };
                 tell(lines('-', &question.excerpt) + &lines('+', &text));
                 if is_yes("Apply it?")? {
                     return Some(Answer::Correct(text));

@@ -29,10 +29,10 @@ pub struct Args {
     qualify_populations: Vec<String>,
     /// Accept nothing unless this share of the gate's cases is found
     #[arg(long, value_name = "SHARE")]
-    min_recall: Option<f64>,
+    min_recall: Option<improve::Share>,
     /// Accept nothing if more than this share of the gate's findings match no site
     #[arg(long, value_name = "SHARE")]
-    max_false_positives: Option<f64>,
+    max_false_positives: Option<improve::Share>,
     /// Print the round, and write no output and no memory
     #[arg(short = 'n', long)]
     dry_run: bool,

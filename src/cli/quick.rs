@@ -1,5 +1,7 @@
 //! `ousast quick`: checks that a change can be judged here, then hands the engine the graph that makes it.
 
+use std::io::{self, Write};
+
 use camino::{Utf8Path, Utf8PathBuf};
 use heck::ToKebabCase;
 use itertools::Itertools;
@@ -11,14 +13,13 @@ use super::flags::EngineFlags;
 use super::output::{note, print, print_line, tell};
 use super::surroundings::{DEFAULT_FILE, here, usual_graph};
 use crate::actions::quick::{self, Committed, project};
-use crate::text::shell_word;
+use crate::text::{Printable, shell_word};
 
 use crate::case::Case;
 use crate::engine::{self, Built, Runs, State, Status};
 use crate::error::{Context, Error, Exit, Result};
 use crate::graph::{Project, Source};
 use crate::report::{Finding, Format, Report};
-use crate::settings::Analysis;
 use crate::source::Repository;
 use crate::workbench::agent::Agent;
 use crate::workbench::markdown;
@@ -69,6 +70,9 @@ impl Args {
         let targets = self.targets(&mut bench)?;
         let (finding, described) = self.finding.as_ref().map(|id| find(&bench, id)).transpose()?.unzip();
         let plan = self.plan_file().map(|file| Plan::read(&markdown::read(file)?)).transpose()?;
+        if plan.as_ref().is_some_and(|plan| plan.acceptance.is_empty()) {
+            note("the plan has no heading that starts with \"Acceptance\", so no command of it is run");
+        }
         let words = if plan.is_some() { Some("Carry out the plan.") } else { self.task.as_deref() };
         let task = described.as_deref().into_iter().chain(words).join("\n\n");
         if task.trim().is_empty() {
@@ -83,9 +87,10 @@ impl Args {
         let (worktree, reviewer) =
             (checkout.worktree.clone(), self.reviewer.clone().map_or(agent.clone(), Agent::Command));
         // Whatever a change suppresses, excludes or disguises as a test is analysed all the same.
-        bench.analysis = Analysis { exclude: Vec::new(), include_all: true, ..bench.analysis };
+        let withheld = std::mem::take(&mut bench.analysis.exclude);
+        bench.analysis.include_all = true;
         bench.case = Case { repo: worktree.folder.to_string(), pin: None, since: Some(base), ..bench.case };
-        let job = Job { task, plan, finding, agent, reviewer, worktree, branch, graph };
+        let job = Job { task, plan, finding, agent, reviewer, worktree, branch, graph, withheld };
         let file = bench.state.join(quick::JOB);
         std::fs::write(&file, json!(job).to_string()).or_failed(|| format!("cannot write {file}"))?;
         self.conclude(&bench.build(targets, "commit")?)
@@ -154,35 +159,45 @@ impl Args {
 
     fn conclude(&self, built: &Built) -> Result<Exit> {
         let committed =
-            bench::output(built, "commit").ok().map(|it| it.read_json::<Committed>(quick::RESULT));
-        let committed = committed.transpose()?;
+            bench::output(built, "commit").ok().map(|it| it.read_json(quick::RESULT)).transpose()?;
         let patch = bench::output(built, "build").ok().map(|output| output.dir.join(quick::PATCH));
-        if self.json {
-            let rows = built.nodes().map(|node| built.row(node)).collect_vec();
-            let stopped =
-                rows.iter().filter(|row| row.state >= State::Unfinished).max_by_key(|row| row.state);
-            let mut outcome = committed.as_ref().map_or_else(
-                || json!({"commit": null, "phase": stopped.map(|it| &it.name), "error": stopped.map(|it| &it.reason)}),
-                |committed| json!(committed),
-            );
-            outcome["run"] = json!(built.run);
-            outcome["status"] = json!(if committed.is_some() { Status::Done } else { built.exit.into() });
-            outcome["patch"] = json!(patch);
-            outcome["targets"] = json!(rows);
-            print_line(outcome)?;
-        } else if let Some(Committed { branch, commit, summary, files, review }) = &committed {
-            let (subject, files) = (summary.lines().next().unwrap_or_default(), files.join("\n  "));
-            print(|out| {
-                writeln!(out, "Committed {commit:.12} on {branch}: {subject}\n  {files}\nReview: {review}")
-            })?;
-        } else {
-            let kept = patch
-                .map(|patch| format!(" The change is in {patch} until the next run."))
-                .unwrap_or_default();
-            tell(format_args!("Nothing was committed.{kept}\n"));
+        let exit = if committed.is_some() { Exit::Done } else { built.exit };
+        match (committed, patch) {
+            (committed, patch) if self.json => print_line(outcome(built, exit, committed, patch))?,
+            (Some(committed), _) => print(|out| announce(&committed, out))?,
+            (None, Some(patch)) => {
+                tell(format_args!("Nothing was committed. The change is in {patch} until the next run.\n"))
+            }
+            (None, None) => tell("Nothing was committed.\n"),
         }
-        Ok(if committed.is_some() { Exit::Done } else { built.exit })
+        Ok(exit)
     }
+}
+
+fn announce(
+    Committed { branch, commit, summary, files, review }: &Committed,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let subject = Printable(summary.lines().next().unwrap_or_default());
+    writeln!(out, "Committed {commit:.12} on {branch}: {subject}")?;
+    files.iter().try_for_each(|file| writeln!(out, "  {}", Printable(file)))?;
+    writeln!(out, "Review: {}", review.lines().map(Printable).format("\n"))
+}
+
+fn outcome(built: &Built, exit: Exit, committed: Option<Committed>, patch: Option<Utf8PathBuf>) -> Value {
+    let rows = built.nodes().map(|node| built.row(node)).collect_vec();
+    let stopped = rows.iter().filter(|row| row.state >= State::Unfinished).max_by_key(|row| row.state);
+    let mut outcome = match committed {
+        Some(committed) => json!(committed),
+        None => {
+            json!({"commit": null, "phase": stopped.map(|it| &it.name), "error": stopped.map(|it| &it.reason)})
+        }
+    };
+    outcome["run"] = json!(built.run);
+    outcome["status"] = json!(Status::from(exit));
+    outcome["patch"] = json!(patch);
+    outcome["targets"] = json!(rows);
+    outcome
 }
 
 /// The finding at the base whose id starts with `id`, and the task of fixing it.

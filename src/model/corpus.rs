@@ -103,13 +103,8 @@ impl<'a> Corpus<'a> {
         text.get_or_init(read).as_ref().map(Some).map_err(Clone::clone)
     }
 
-    /// The innermost named function at a line.
     pub(super) fn function_at(&self, path: &str, line: u32) -> Option<&'a Definition> {
-        let is_around = |it: &&Definition| (it.place.line..=it.place.end_line).contains(&line);
-        Definition::all_in(self.definitions, path)
-            .iter()
-            .filter(is_around)
-            .rfind(|it| it.kind == Kind::Function)
+        function_at(self.definitions, path, line)
     }
 
     /// So many lines before and after a place, as far as its function goes, and that function's head.
@@ -170,6 +165,12 @@ impl<'a> Corpus<'a> {
         let hits = Hits { places: all.into_iter().map(|hit| (hit.1, hit.2)).collect(), has_more, digest };
         Ok(self.searches.entry(search.clone()).or_insert(hits.into()).clone())
     }
+}
+
+/// The innermost named function at a line, among definitions that are sorted by place.
+pub fn function_at<'d>(sorted: &'d [Definition], path: &str, line: u32) -> Option<&'d Definition> {
+    let is_around = |it: &&Definition| (it.place.line..=it.place.end_line).contains(&line);
+    Definition::all_in(sorted, path).iter().filter(is_around).rfind(|it| it.kind == Kind::Function)
 }
 
 impl Search {

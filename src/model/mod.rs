@@ -25,7 +25,7 @@ use serde_json::Value;
 
 pub use self::budget::{Account, Budget};
 pub use self::client::Client;
-pub use self::corpus::{Citation, Corpus};
+pub use self::corpus::{Citation, Corpus, function_at};
 pub use self::endpoint::{Endpoint, Models, Provider};
 pub use self::investigator::{Conclusion, Investigation, Toolbox};
 pub use self::mask::mask;

@@ -9,7 +9,7 @@ use camino::Utf8Path;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use crate::error::{Context, Error, Result};
-use crate::text::decode_strictly;
+use crate::text::{decode_strictly, one_line};
 
 /// The most that a draft or a plan may hold, in bytes.
 const LONGEST: u64 = 1 << 20;
@@ -21,6 +21,8 @@ pub struct Block {
     pub kind: Kind,
     /// Its words or code, without the marks that make it a block.
     pub span: Range<usize>,
+    /// For code, its lines without the indentation or the `>` of what it stands in.
+    pub code: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,12 +56,15 @@ pub fn read(file: &Utf8Path) -> Result<String> {
 }
 
 pub fn blocks(text: &str) -> Vec<Block> {
-    let body = text.trim_start_matches(MARK);
+    // Editors and web pages put these where Markdown wants a plain space or line feed. No offset moves.
+    let body = text.trim_start_matches(MARK).replace('\u{a0}', "  ");
+    let body = if body.contains('\n') { body } else { body.replace('\r', "\n") };
+    let offset = |at: usize| text.ceil_char_boundary(at + text.len() - body.len());
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     let (mut blocks, mut kind, mut depth, mut is_open) = (Vec::<Block>::new(), None, 0, false);
-    for (event, span) in Parser::new_ext(body, options).into_offset_iter() {
-        let span = span.start + text.len() - body.len()..span.end + text.len() - body.len();
+    for (event, span) in Parser::new_ext(&body, options).into_offset_iter() {
+        let span = offset(span.start)..offset(span.end);
         let prose = |depth| Some(if depth == 0 { Kind::Paragraph } else { Kind::Item(depth) });
         let next = match event {
             Event::Start(Tag::Heading { level, .. }) => Some(Kind::Heading(level as usize, span.start)),
@@ -72,11 +77,15 @@ pub fn blocks(text: &str) -> Vec<Block> {
                 None
             }
             Event::Text(_) | Event::Code(_) | Event::InlineHtml(_) => {
-                match blocks.last_mut().filter(|_| is_open) {
-                    Some(block) => block.span.end = span.end,
-                    None => blocks.extend(kind.map(|kind| Block { kind, span })),
+                let Some(kind) = kind else { continue };
+                if !std::mem::replace(&mut is_open, true) {
+                    blocks.push(Block { kind, span: span.clone(), code: String::new() });
                 }
-                is_open = kind.is_some();
+                let block = blocks.last_mut().expect("one is open");
+                block.span.end = span.end;
+                if kind == Kind::Code {
+                    block.code += &text[span];
+                }
                 continue;
             }
             _ => continue,
@@ -94,7 +103,7 @@ pub fn sections(text: &str, blocks: &[Block], is_wanted: impl Fn(&str) -> bool) 
     });
     let headings: Vec<_> = headings.collect();
     let wanted = headings.iter().enumerate().filter(|(_, (_, _, title))| {
-        is_wanted(title.trim_matches(|letter: char| !letter.is_alphabetic()).to_lowercase().as_str())
+        is_wanted(&one_line(title.trim_matches(|letter: char| !letter.is_alphabetic())).to_lowercase())
     });
     let section = |(at, &(level, start, _)): (usize, &(usize, usize, &str))| {
         start..headings[at + 1..].iter().find(|next| next.0 <= level).map_or(text.len(), |next| next.1)

@@ -8,6 +8,7 @@ use super::codebase::{Definition, Kind, holds};
 use super::survey::{Relation, Search, Survey, full_name, name_parts};
 use crate::error::likely;
 use crate::finding::Family;
+use crate::model::function_at;
 use crate::scope::normalise;
 use crate::text::counted;
 
@@ -99,6 +100,7 @@ impl Question {
     ) -> Vec<&'t str> {
         let meanings = |name: &&'t str| {
             let mut all = survey.named(name);
+            all.extend(function_around(name, survey));
             all.retain(|it| is_exact || it.kind != Kind::Variable);
             let others = || words.iter().filter(|word| word.text != *name);
             (
@@ -186,6 +188,14 @@ fn families(words: &[String]) -> impl Iterator<Item = Family> {
 
 fn is_path(word: &str, path: &str) -> bool {
     path.strip_suffix(&normalise(word)).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+}
+
+/// The innermost function at a place such as `shop/views.py:28`.
+fn function_around<'a>(word: &str, survey: &Survey<'a>) -> Option<&'a Definition> {
+    let mut parts = word.split(':');
+    let (file, line) = (parts.next()?, parts.next()?.parse().ok()?);
+    let path = survey.code.paths().filter(|path| is_path(file, path)).min_by_key(|path| path.len())?;
+    function_at(survey.code.definitions(), path, line)
 }
 
 /// Whether a word says where a definition is: its file, its module or its class.

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::models::server::{Response, Server};
+use crate::models::server::{Response, Server, look};
 use crate::workspace::{Run, Workspace};
 
 const VIEWS: &str = r#"import sqlite3
@@ -236,6 +236,19 @@ fn every_acceptance_command_must_be_read_succeed_and_end() {
         );
     }
     shop.refuses(|shop| follow(shop, "- `sleep 600`", "--timeout 3s"), "timed out");
+    for acceptance in [
+        "```\ntest $((1 << 1)) = 2\n! true\ntrue\n```",
+        "```\nif true; then cat <<END\nEND\nfi\n! true\ntrue\n```",
+        "- Then:\n\n  ```\n  $ true\n  $ false\n  ```",
+        "    $ true\n    $ test a \\\n    > = b",
+    ] {
+        shop.refuses(|shop| follow(shop, acceptance, ""), "is not accepted");
+    }
+    for plan in ["##\u{a0}Acceptance\n\n-\u{a0}`false`\n", "## Acceptance\r\r```\rtrue\rfalse\r```\r"] {
+        shop.workspace.write("../typed.md", plan);
+        shop.refuses(|shop| shop.quick("../typed.md", &[("build", FIX)]), "is not accepted");
+    }
+    follow(&shop, "> ```\n> # Both lines.\n> $ test a \\\n>   = a\n> its output\n> ```", "").exits(0);
     follow(&shop, "- Run `false`.", "").exits(2).says("no command in it");
     follow(&shop, &format!("```sh\n{sound}\n```"), "").exits(0);
     assert_eq!(shop.workspace.read("../said"), "a && b\n");
@@ -272,4 +285,49 @@ fn what_an_agent_commits_or_hides_itself_is_reviewed_as_one_change() {
     shop.quick("'Bind it' --branch bound", &[("build", &script)]).exits(0);
     assert_eq!(shop.workspace.sh("git log --format= --name-only main..bound"), ".gitattributes\nviews.py");
     assert!(shop.workspace.read("../review.prompt").contains("(name,))"));
+}
+
+#[test]
+fn a_model_is_kept_from_excluded_files_and_the_gate_keeps_the_projects_settings() {
+    let shop = Shop::new();
+    let workspace = &shop.workspace;
+    workspace.write("loop.yaml", format!("{GRAPH}analysis: {{exclude: [private], sources: [env]}}\n"));
+    workspace.write("private/keys.py", "KEYS = 'marmalade'\n");
+    workspace.commit(".");
+    let edit = json!({"path": "run.py", "old": "", "new": "import os\nos.system(os.environ['X'])\n"});
+    let server = Server::start(move |request| match request.turns()[..] {
+        [_] => look(json!([{"search": "KEYS"}])),
+        _ => {
+            let answer = json!({"plan": "Run it.", "acceptance": [], "summary": "Run it", "edits": [edit]});
+            Response::Say(json!({"answer": answer}).to_string())
+        }
+    });
+    let coder = json!({"provider": "openai", "name": "any", "base_url": server.url});
+    workspace.write("../models.yaml", json!({"version": 1, "models": {"coder": coder}}).to_string());
+    workspace
+        .run("quick 'Run it' --config ../models.yaml --budget calls=9")
+        .exits(1)
+        .says("it brings in finding");
+    let requests = server.take();
+    assert_eq!(requests.len(), 4);
+    assert!(requests.iter().all(|request| !request.body.to_string().contains("marmalade")));
+}
+
+#[test]
+fn an_edit_keeps_a_files_line_endings_and_no_agent_steers_the_terminal() {
+    let shop = Shop::new();
+    shop.workspace.write("notes.txt", "one\r\nthree\r\n");
+    shop.workspace.commit(".");
+    let edit = json!({"path": "notes.txt", "old": "one", "new": "one\ntwo"});
+    let run = |status: &str| {
+        let reply = json!({"status": status, "summary": "Count\u{1b}[2J", "edits": [edit]});
+        shop.workspace.write("../reply", reply.to_string());
+        let run = shop
+            .quick("Count --branch count", &[("build", "cat $HOME/reply; exit"), ("CLICOLOR_FORCE", "1")]);
+        assert!(!run.stdout.contains("\u{1b}[2J") && !run.stderr.contains("\u{1b}[2J"));
+        run.says("Count")
+    };
+    run("failed").exits(1);
+    run("done").exits(0);
+    assert_eq!(shop.workspace.sh("git show count:notes.txt"), "one\r\ntwo\r\nthree");
 }

@@ -110,3 +110,11 @@ fn another_scanners_sarif_is_scored_by_the_same_rules() {
     assert_eq!(results(&board), ["told_apart", "found", "missed"]);
     workspace.run("pairs cases.yaml --sarif other --case defended").exits(2).says("defended.sarif");
 }
+
+#[test]
+fn a_flags_words_are_no_expression_and_a_bad_one_is_blamed_on_its_flag() {
+    let workspace = labelled();
+    workspace.write("${{ x }}/apart.sarif", r#"{"version": "2.1.0", "runs": []}"#);
+    workspace.run("benchmark cases.yaml --case apart --sarif '${{ x }}'").exits(0).says("Found 0 of 1");
+    workspace.run("improve cases.yaml --min-recall 90").exits(2).says("--min-recall");
+}

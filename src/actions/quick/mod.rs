@@ -156,8 +156,8 @@ impl Work<'_> {
 
     /// Only the agent that builds may change anything.
     fn ask<T: DeserializeOwned + JsonSchema>(&self, agent: &Agent, prompt: &str) -> Result<T> {
-        let folder = &self.job.worktree.folder;
-        let dispatch = Dispatch { agent, phase: &self.phase.to_string(), folder, prompt };
+        let (folder, withheld) = (&self.job.worktree.folder, &self.job.withheld);
+        let dispatch = Dispatch { agent, phase: &self.phase.to_string(), folder, prompt, withheld };
         match self.phase {
             Phase::Build => dispatch.send(self.step),
             _ => dispatch.send_read_only(self.step, folder),

@@ -245,7 +245,8 @@ impl<'t> Sentence<'t> {
 
     pub fn mentions(&self) -> impl Iterator<Item = Mention<'t>> {
         self.tokens.iter().enumerate().map(|(at, token)| {
-            let inline = token.text.split_once(' ').filter(|(method, _)| METHODS.contains(method));
+            let inline =
+                token.text.split_once(char::is_whitespace).filter(|(method, _)| METHODS.contains(method));
             let text = inline.map_or(token.text, |(_, path)| path.split_whitespace().next().unwrap_or(path));
             let start = token.span.start + token.text.find(text).unwrap_or_default();
             // In `DELETE on /orders`, the verb governs the method.

@@ -39,6 +39,16 @@ enum Reference {
     Text(String),
 }
 
+impl Reference {
+    fn spelt(self) -> Option<String> {
+        match self {
+            Self::Number(number) => Some(format!("#{number}")),
+            Self::Text(text) if let Ok(number) = text.parse() => Self::Number(number).spelt(),
+            Self::Text(text) => Some(text).filter(|text| !is_nothing(text)),
+        }
+    }
+}
+
 const EXAMPLE: &str = "start each item of a list with its key, as in `- T2 Serve it (depends on T1) #12`";
 
 /// `T001 …`, `API-2: …` or `**schema**: …`.
@@ -58,10 +68,16 @@ static ISSUE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+static LOST_ISSUE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\s-]*issue:\s+#\d"));
+
 /// Gives the manifest the tasks of `text`, the content of `file`.
 pub fn read(file: &Utf8Path, text: &str, manifest: &mut Manifest) -> Result<()> {
     let (data, failure) = (text.trim_start_matches('\u{feff}'), || format!("cannot read {file}"));
     let written = match file.extension().map(str::to_lowercase).as_deref() {
+        Some("yaml" | "yml") if let Some(line) = data.lines().position(|line| LOST_ISSUE.is_match(line)) => {
+            let error = Error::input(format!("{file}:{}: YAML reads this issue as a comment", line + 1));
+            return Err(error.help("put it in quotes, or leave out the `#`"));
+        }
         Some("yaml" | "yml") => serde_yaml::from_str::<Plan>(data).or_input(failure)?.tasks,
         Some("json") => serde_json::from_str::<Plan>(data).or_input(failure)?.tasks,
         _ => from_markdown(text).map_err(|error| error.context(failure()))?,
@@ -71,10 +87,7 @@ pub fn read(file: &Utf8Path, text: &str, manifest: &mut Manifest) -> Result<()> 
     }
     for Written { key, title, issue, depends_on } in written {
         manifest.dependencies.insert(key.clone(), depends_on);
-        let issue = issue.map(|issue| match issue {
-            Reference::Number(number) => format!("#{number}"),
-            Reference::Text(text) => text,
-        });
+        let issue = issue.and_then(Reference::spelt);
         manifest.tasks.push(Task { key, title, issue });
     }
     manifest.flaw().map_or(Ok(()), |flaw| Err(Error::input(format!("cannot use {file}: {flaw}"))))

@@ -2,8 +2,11 @@
 
 use std::process::{Command, Stdio};
 
+use itertools::Itertools;
+
 use super::Plan;
 use crate::error::{Error, Result};
+use crate::source::decode;
 use crate::workbench::markdown::{self, Kind};
 
 impl Plan {
@@ -13,9 +16,9 @@ impl Plan {
         let blocks = markdown::blocks(text);
         let sections = markdown::sections(text, &blocks, |title| title.starts_with("acceptance"));
         let within = blocks.iter().filter(|block| sections.iter().any(|it| it.contains(&block.span.start)));
-        let commands = within.filter_map(|block| match (block.kind, &text[block.span.clone()]) {
-            (Kind::Code, script) => Some(without_prompts(script)),
-            (Kind::Item(_) | Kind::Paragraph, line) => markdown::leading_code(line),
+        let commands = within.filter_map(|block| match block.kind {
+            Kind::Code => Some(without_prompts(&decode(block.code.as_bytes()))),
+            Kind::Item(_) | Kind::Paragraph => markdown::leading_code(&text[block.span.clone()]),
             _ => None,
         });
         let acceptance: Vec<_> = commands.collect();
@@ -27,34 +30,42 @@ impl Plan {
     }
 }
 
-/// In a transcript, only the lines after a `$` are commands.
+/// In a transcript, a command follows a `$`, and goes on for as long as the shell would prompt for more.
 fn without_prompts(script: &str) -> String {
-    let is_transcript = script.starts_with("$ ");
-    let lines =
-        script.lines().filter_map(|line| if is_transcript { line.strip_prefix("$ ") } else { Some(line) });
-    itertools::join(lines, "\n")
+    let first = script.lines().find(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    if !first.is_some_and(|line| line.starts_with("$ ")) {
+        return script.lines().join("\n");
+    }
+    let mut commands = Vec::<String>::new();
+    for line in script.lines() {
+        match (line.strip_prefix("$ "), commands.last_mut()) {
+            (Some(command), _) => commands.push(command.to_owned()),
+            (None, Some(open)) if !is_whole(open) => {
+                open.extend(["\n", line.strip_prefix("> ").unwrap_or(line)])
+            }
+            (None, _) => {}
+        }
+    }
+    commands.join("\n")
 }
 
 /// Makes a script fail with any of its commands. `sh -e` alone lets `! a` and `a && b` fail on all but the last line.
 pub fn strict(script: &str) -> String {
     let (mut checked, mut start) = (String::new(), 0);
     for line in script.lines() {
-        checked.extend([line, "\n"]);
-        if is_whole(&checked[start..], line.trim()) {
-            checked += "(exit $?)\n";
+        checked += line;
+        if is_whole(&checked[start..]) {
+            checked += "\n(exit $?)";
             start = checked.len();
         }
+        checked += "\n";
     }
     checked
 }
 
-/// Whether a command ends with its `last` line. The shell says so, but lets a here-document or a `\` run out.
-fn is_whole(command: &str, last: &str) -> bool {
-    let delimiter = command
-        .rsplit_once("<<")
-        .and_then(|(_, rest)| shlex::Shlex::new(rest.trim_start_matches('-')).next());
+/// Whether a command ends with its last line. If not, it swallows the brace that the shell then misses.
+fn is_whole(command: &str) -> bool {
     let mut shell = Command::new("/bin/sh");
-    !last.ends_with('\\')
-        && delimiter.is_none_or(|delimiter| delimiter == last)
-        && shell.args(["-nc", command]).stderr(Stdio::null()).status().is_ok_and(|status| status.success())
+    shell.args(["-nc", &format!("{{ :\n{command}\n}}")]).stderr(Stdio::null());
+    shell.status().is_ok_and(|status| status.success())
 }

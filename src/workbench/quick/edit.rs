@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::error::{Context, Result};
+use crate::text::in_line_ends_of;
 use crate::workbench::agent::invalid;
 
 #[derive(Deserialize, JsonSchema)]
@@ -30,9 +31,10 @@ impl Edit {
             Err(_) if old.is_empty() && !file.exists() => new.clone(),
             Err(cause) => return Err(invalid(format!("cannot edit {path}: {cause}"))),
             Ok(text) => {
-                // Models write line feeds, whatever they have read.
-                let ending = if text.contains("\r\n") && !text.contains(old) { "\r\n" } else { "\n" };
-                let [old, new] = [old, new].map(|part| part.replace('\n', ending));
+                // Models write line feeds, whatever they have read. Only a file of mixed endings has such a text.
+                let is_as_written = old.contains('\n') && text.contains(old);
+                let [old, new] = [old, new]
+                    .map(|part| if is_as_written { part.clone() } else { in_line_ends_of(&text, part) });
                 match text.matches(&old).count() {
                     1 => text.replacen(&old, &new, 1),
                     count => {

@@ -31,6 +31,8 @@ pub struct Job {
     pub worktree: Worktree,
     pub branch: String,
     pub graph: GraphFiles,
+    /// What `analysis.exclude` keeps from a model, though not from the gate.
+    pub withheld: Vec<String>,
 }
 
 /// The project's graph file, then those that it reads, as they were at the start. Relative to the repository's top.

@@ -70,7 +70,10 @@ impl Git {
 
     /// Whether a branch of this name could be made.
     pub fn is_free(&self, branch: &str) -> Result<bool> {
-        self.run(&["check-ref-format", "--branch", branch]).or_input(|| "cannot use that branch")?;
+        // Git reads a name such as `@{-1}` as another's.
+        if !self.run(&["check-ref-format", "--branch", branch]).is_ok_and(|name| name == branch) {
+            return Err(Error::input(format!("`{branch}` cannot name a branch")));
+        }
         let taken = self.run(&["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"])?;
         let clashes = |other: &str| {
             Utf8Path::new(other).starts_with(branch) || Utf8Path::new(branch).starts_with(other)

@@ -83,3 +83,27 @@ fn a_plans_unknown_and_circular_dependencies_are_asked_by_task() {
         .exits(2)
         .says("two tasks have the key `T1`");
 }
+
+#[test]
+fn no_task_or_issue_of_a_plan_is_lost_to_the_way_it_was_typed() {
+    let workspace = shop();
+    let markdown = "#\u{a0}Plan\n\n-\u{a0}[\u{a0}]\u{a0}T1\u{a0}Tidy #7\n";
+    for (file, plan) in
+        [("../plan.md", markdown), ("../plan.yaml", "tasks: [{key: T1, title: Tidy, issue: '7'}]")]
+    {
+        workspace.write(file, plan);
+        start(&workspace, "Tidy up.", &format!("--plan {file}"));
+        workspace.run("harden ../run").exits(0).says("- T1: Tidy (issue: #7)");
+    }
+    workspace.write("../plan.yaml", "tasks:\n- key: T1\n  issue: #7\n");
+    workspace.run("harden new ../other --spec ../draft.md --plan ../plan.yaml").exits(2).says("plan.yaml:3");
+}
+
+#[test]
+fn a_failure_to_take_the_inventory_keeps_its_own_exit() {
+    let workspace = shop();
+    workspace.write("loop.yaml", "analysis: {rules: [rules.yaml]}");
+    workspace.write("rules.yaml", "language: latin");
+    workspace.write("../draft.md", "Tidy up.");
+    workspace.run("harden new ../run --spec ../draft.md").exits(2).says("latin");
+}

@@ -91,3 +91,26 @@ fn a_model_gets_no_look_up_past_the_budget_and_no_claim_in_without_a_real_quote(
     assert!(rows(&page(&w, "curated"), "E").is_empty());
     w.run("harness status").says("1 of 30 searches, 0 of 0 inspections");
 }
+
+#[test]
+fn a_model_is_shown_nothing_that_the_project_or_its_own_file_excludes() {
+    let server = Server::start(|request| match request.turns()[..] {
+        [_] => look(json!([{"search": "run_query"}])),
+        _ => answer(json!({"summary": "None.", "findings": [], "claims": []})),
+    });
+    let w = project(&server);
+    w.write("loop.yaml", "analysis: {exclude: [shop/remarks.py]}");
+    let mut config = w.read_json("../models.yaml");
+    config["analysis"] = json!({"exclude": ["polls"]});
+    w.write("../models.yaml", config.to_string());
+    w.commit(".");
+    w.run("harness init").exits(0);
+    for command in ["scout find", "scout search --path shop", "harness explore find"] {
+        w.run(&format!("{command} {CONFIG}")).exits(0);
+        let shown = server.take().pop().unwrap().body.to_string();
+        assert!(
+            shown.contains("shop/db.py:3|") && !shown.contains("is slow") && !shown.contains("voter"),
+            "{shown}"
+        );
+    }
+}

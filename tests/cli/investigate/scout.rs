@@ -32,6 +32,7 @@ fn a_question_chooses_among_namesakes_and_says_how_far_to_look() {
         ("who calls survey.run_query", &namesake),
         ("who calls polls/survey.py::run_query", &namesake),
         ("'who calls `run_query()` in survey.py?'", &namesake),
+        ("who calls survey.py:2", &namesake),
         ("who calls tally", &["polls/tally.py:3"]),
         ("who calls sqlite3.connect", &["shop/db.py:4"]),
         ("what does search call", &["shop/views.py:4", "shop/orders.py:4", "shop/views.py:5"]),
