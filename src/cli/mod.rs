@@ -26,7 +26,7 @@ mod scan;
 mod scoreboard;
 mod scout;
 mod status;
-mod status_page;
+
 mod subject;
 mod surroundings;
 mod upkeep;

@@ -16,6 +16,8 @@ use crate::graph::{Graph, NodeId, Work};
 /// A node gets a line of its own once it has run this long.
 const BRIEF: Duration = Duration::from_millis(200);
 
+const BOLD: anstyle::Style = anstyle::Style::new().bold();
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Voice {
     /// Commands' output goes to standard output.
@@ -26,6 +28,12 @@ pub enum Voice {
     Quiet,
     /// Failures alone.
     Silent,
+}
+
+impl Voice {
+    fn names_nodes(self) -> bool {
+        matches!(self, Self::Build | Self::Json)
+    }
 }
 
 pub struct Progress {
@@ -51,6 +59,16 @@ impl Progress {
 
     pub fn clear(&self) {
         self.bars.get().inspect(|(_, total)| total.finish_and_clear());
+    }
+
+    /// An error as it is shown. A node that the user never wrote is named only to tell its case from others.
+    fn blame(&self, error: Error, ending: &str, graph: &Graph, node: NodeId) -> String {
+        let has_several_cases = || !graph.ids().filter_map(|node| graph.item(node)).all_equal();
+        render(&match graph.name(node) {
+            name if self.voice.names_nodes() => error.context(format!("`{name}` {ending}")),
+            name if self.voice == Voice::Silent || has_several_cases() => error.context(name),
+            _ => error,
+        })
     }
 
     fn say(&self, message: Message) {
@@ -116,38 +134,26 @@ impl Observer for Progress {
             total.inc(1);
             self.running.lock().unwrap().remove(&done.node).inspect(|bar| bars.remove(bar));
         }
-        let is_named = matches!(self.voice, Voice::Build | Voice::Json);
-        let stopped_short = done.exit == Exit::Unfinished && error.is_none() && (is_named || done.is_partial);
-        if error.is_none() && !stopped_short && (log.is_empty() || self.voice == Voice::Silent) {
-            return;
-        }
-        let name = graph.name(done.node);
-        let note = if done.state == State::Restored { " (restored)" } else { "" };
-        let error = match error.cloned().or_else(|| stopped_short.then(|| Error::unfinished(&done.reason))) {
-            Some(error) if is_named => render(
-                &error
-                    .context(format!("`{name}` {}", if stopped_short { "is unfinished" } else { "failed" })),
-            ),
-            Some(error)
-                if self.voice == Voice::Silent
-                    || !graph.ids().filter_map(|node| graph.item(node)).all_equal() =>
-            {
-                render(&error.context(&name))
+        let is_named = self.voice.names_nodes();
+        let stopped_short = done.exit == Exit::Unfinished && (is_named || done.is_partial);
+        let error = match error {
+            Some(error) => self.blame(error.clone(), "failed", graph, done.node),
+            None if stopped_short => {
+                self.blame(Error::unfinished(&done.reason), "is unfinished", graph, done.node)
             }
-            Some(error) => render(&error),
+            None if log.is_empty() || self.voice == Voice::Silent => return,
             None => String::new(),
         };
-        let bold = anstyle::Style::new().bold();
+        let note = if done.state == State::Restored { " (restored)" } else { "" };
+        let heading = match is_named && !log.is_empty() {
+            true => format!("{BOLD}── {}{note}{BOLD:#}\n", graph.name(done.node)),
+            false => String::new(),
+        };
+        let is_result = error.is_empty() && graph.recipe(done.node).work != Work::Action;
         self.say(Message {
-            heading: if is_named && !log.is_empty() {
-                format!("{bold}── {name}{note}{bold:#}\n")
-            } else {
-                String::new()
-            },
+            heading,
             output: log.to_vec(),
-            to_stdout: self.voice == Voice::Build
-                && error.is_empty()
-                && graph.recipe(done.node).work != Work::Action,
+            to_stdout: is_result && self.voice == Voice::Build,
             error,
         });
     }

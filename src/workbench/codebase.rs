@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::facts::program::{Program, Storage};
 pub use crate::facts::symbols::{CallSite, Definition, Kind};
 use crate::finding::Place;
-pub use crate::source::decode;
+use crate::source::decode;
 
 pub struct Codebase<'a> {
     programs: Vec<&'a Program>,

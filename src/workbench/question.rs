@@ -37,6 +37,7 @@ pub struct Question {
 
 struct Word<'t> {
     text: &'t str,
+    lower: String,
     /// It looks like code, and not like English.
     is_code: bool,
 }
@@ -44,32 +45,19 @@ struct Word<'t> {
 impl Question {
     pub fn read(text: &str, survey: &Survey) -> Self {
         let words = words(text);
-        let lower = words.iter().map(|word| word.text.to_lowercase()).collect_vec();
-        let ordinary = || words.iter().zip(&lower).filter(|(word, _)| !word.is_code).map(|(_, lower)| lower);
-        let says = |stems: &[&str]| ordinary().any(|word| stems.iter().any(|stem| word.starts_with(stem)));
-        let (reaches, calls) =
-            (says(&["reach", "flow", "indirect", "lead"]), says(&["call", "use", "invok"]));
-        let is_forward = lower.first().is_some_and(|first| first == "what" || first == "which")
-            && says(&["does"])
-            && lower.last().is_some_and(|last| ["call", "reach", "use", "invoke", "do"].contains(&&**last));
-        let mut question = Self { is_transitive: reaches || !(calls || is_forward), ..Self::default() };
-        let wanted = match says(&["defin", "declar"]) && !reaches && !calls {
-            true => None,
-            false if is_forward || says(&["callee"]) => Some(Relation::Callee),
-            false => Some(Relation::Caller),
-        };
+        let (wanted, is_transitive) = direction(&words);
+        let mut question = Self { is_transitive, ..Self::default() };
 
         // Anything that looks like code is the subject. Failing that, a family is; failing that, any other word.
         let mut names = words.iter().filter(|word| word.is_code).map(|word| word.text).unique().collect_vec();
         let is_exact = !names.is_empty();
         if !is_exact {
-            let families = families(&lower).map(|family| Search::new(Relation::Flow, family.to_string()));
+            let families = families(&words).map(|family| Search::new(Relation::Flow, family.to_string()));
             question.searches.extend(families);
         }
         if !is_exact && question.searches.is_empty() {
-            let rare =
-                words.iter().zip(&lower).filter(|(_, lower)| !ORDINARY.split(' ').contains(&lower.as_str()));
-            names = rare.map(|(word, _)| word.text).unique().collect();
+            let rare = words.iter().filter(|word| !ORDINARY.split(' ').contains(&word.lower.as_str()));
+            names = rare.map(|word| word.text).unique().collect();
         }
         let unknown = question.resolve(&names, &words, is_exact, wanted, survey);
         if !is_exact && names.len() > unknown.len() + 1 {
@@ -78,7 +66,7 @@ impl Question {
                 .remarks
                 .push(format!("Taken as names: {taken}. Put one in backticks to ask about it alone."));
         }
-        if question.searches.is_empty() && !is_exact && says(&WORRIES) {
+        if question.searches.is_empty() && !is_exact && says(&words, &WORRIES) {
             question.searches.push(Search::new(Relation::Flow, ""));
         } else if is_exact || question.searches.is_empty() {
             question.remarks.extend(unknown.iter().filter_map(|name| absence(name, is_exact, survey)));
@@ -103,10 +91,8 @@ impl Question {
             all.extend(function_around(name, survey));
             all.retain(|it| is_exact || it.kind != Kind::Variable);
             let others = || words.iter().filter(|word| word.text != *name);
-            (
-                *name,
-                all.into_iter().max_set_by_key(|it| others().filter(|word| locates(word.text, it)).count()),
-            )
+            let hints = |it: &&Definition| others().filter(|word| locates(word.text, it)).count();
+            (*name, all.into_iter().max_set_by_key(hints))
         };
         let meanings = names.iter().map(meanings).collect_vec();
         let mut unknown = Vec::new();
@@ -172,16 +158,36 @@ fn words(text: &str) -> Vec<Word<'_>> {
         let is_id = text.len() >= 12 && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
         let is_code =
             is_alone || is_marked || is_camel || is_id || text.contains(['_', '.', '/', ':', '#', '>']);
-        words.extend((!text.is_empty()).then_some(Word { text, is_code }));
+        words.extend((!text.is_empty()).then_some(Word { text, lower: text.to_lowercase(), is_code }));
     }
     words
 }
 
-fn families(words: &[String]) -> impl Iterator<Item = Family> {
-    let named = |(index, word): (usize, &String)| {
-        let is_attack = |next: &String| ["inject", "travers", "execut"].iter().any(|it| next.starts_with(it));
-        let is_everyday = ["code", "path", "other", "memory", "trust", "command"].contains(&word.as_str());
-        word.parse().ok().filter(|_| !is_everyday || words.get(index + 1).is_some_and(is_attack))
+/// Whether some ordinary word begins with one of `stems`.
+fn says(words: &[Word], stems: &[&str]) -> bool {
+    words.iter().any(|word| !word.is_code && stems.iter().any(|stem| word.lower.starts_with(stem)))
+}
+
+/// Which calls are asked about, if not only definitions, and whether they are to be followed beyond the first.
+fn direction(words: &[Word]) -> (Option<Relation>, bool) {
+    let is =
+        |word: Option<&Word>, among: &[&str]| word.is_some_and(|word| among.contains(&word.lower.as_str()));
+    let reaches = says(words, &["reach", "flow", "indirect", "lead"]);
+    let calls = says(words, &["call", "use", "invok"]);
+    let is_forward = is(words.first(), &["what", "which"])
+        && says(words, &["does"])
+        && is(words.last(), &["call", "reach", "use", "invoke", "do"]);
+    let relation = if is_forward || says(words, &["callee"]) { Relation::Callee } else { Relation::Caller };
+    let is_about_definitions = says(words, &["defin", "declar"]) && !reaches && !calls;
+    ((!is_about_definitions).then_some(relation), reaches || !(calls || is_forward))
+}
+
+fn families(words: &[Word]) -> impl Iterator<Item = Family> {
+    let named = |(index, Word { lower, .. }): (usize, &Word)| {
+        let is_attack =
+            |next: &Word| ["inject", "travers", "execut"].iter().any(|it| next.lower.starts_with(it));
+        let is_everyday = ["code", "path", "other", "memory", "trust", "command"].contains(&lower.as_str());
+        lower.parse().ok().filter(|_| !is_everyday || words.get(index + 1).is_some_and(is_attack))
     };
     words.iter().enumerate().filter_map(named).unique()
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use camino::{Utf8Component, Utf8Path};
+use indexmap::IndexMap;
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,9 @@ const ENOUGH: usize = 100;
 
 /// The most places that one search adds.
 const MOST: usize = 500;
+
+/// For each subject, how many of each kind of thing were found.
+type Counts = IndexMap<String, IndexMap<&'static str, usize>>;
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Reply {
@@ -40,7 +44,7 @@ pub struct Note {
 
 impl Reply {
     pub fn from_facts(question: &Question, survey: &Survey) -> Result<Self> {
-        let (mut reply, mut counts, mut is_cut) = (Self::default(), Vec::new(), false);
+        let (mut reply, mut counts, mut is_cut) = (Self::default(), Counts::new(), false);
         survey.follow(&question.searches, question.is_transitive, |search, mut leads| {
             let room = if search.distance == 0 { MOST } else { ENOUGH.saturating_sub(reply.findings.len()) };
             let noun = match search.relation {
@@ -49,7 +53,7 @@ impl Reply {
                 _ if search.distance == 0 => "direct call",
                 _ => "indirect call",
             };
-            counts.push((search.subject.clone(), noun, leads.len()));
+            *counts.entry(search.subject.clone()).or_default().entry(noun).or_default() += leads.len();
             is_cut |= leads.len() > room;
             leads.truncate(room);
             reply.findings.extend(leads.iter().map(|lead| Note {
@@ -59,17 +63,10 @@ impl Reply {
             }));
             Ok(Some(leads))
         })?;
-        let sentence = |subject: &String| {
-            let own = || counts.iter().filter(|count| count.0 == *subject);
-            let total =
-                |noun| counted(own().filter(|count| count.1 == noun).map(|count| count.2).sum(), noun);
-            let name = if subject.is_empty() { "The codebase".into() } else { format!("`{subject}`") };
-            format!("{name}: {}.", own().map(|count| count.1).unique().map(total).join(", "))
-        };
-        let subjects = counts.iter().map(|count| &count.0).unique().collect_vec();
-        let sentences = match counts.iter().all(|count| count.1 == "definition") && subjects.len() > 1 {
+        let is_listing = counts.values().all(|own| own.keys().eq(&["definition"])) && counts.len() > 1;
+        let sentences = match is_listing {
             true => vec![format!("{}.", counted(reply.findings.len(), "definition"))],
-            false => subjects.into_iter().take(ENOUGH).map(sentence).collect(),
+            false => counts.iter().take(ENOUGH).map(sentence).collect(),
         };
         let cut =
             is_cut.then(|| format!("Only the nearest {} are listed or followed.", reply.findings.len()));
@@ -110,6 +107,11 @@ impl Reply {
         let gap = if self.findings.is_empty() { "" } else { "\n" };
         writeln!(out, "{gap}{}", self.summary.lines().map(Printable).join("\n"))
     }
+}
+
+fn sentence((subject, counts): (&String, &IndexMap<&str, usize>)) -> String {
+    let name = if subject.is_empty() { "The codebase".into() } else { format!("`{subject}`") };
+    format!("{name}: {}.", counts.iter().map(|(noun, count)| counted(*count, noun)).join(", "))
 }
 
 impl std::fmt::Display for Note {

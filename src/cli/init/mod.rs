@@ -5,12 +5,17 @@ mod install;
 use std::fs;
 use std::io::Write;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 
 use super::output::print_line;
 use super::surroundings::{DEFAULT_FILE, here, is_crowded};
+use crate::digest::Digest;
 use crate::error::{Context, Error, Exit, Result};
 use crate::source::Repository;
+
+/// GitLab's own file, and ours where there is one already.
+const PIPELINE: &str = ".gitlab-ci.yml";
+const INCLUDED: &str = ".gitlab/ousast.yml";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,52 +39,49 @@ impl Args {
         let here = here()?;
         let repository = Repository::around(&here)?.filter(|repository| !is_crowded(repository.root()));
         let root = repository.as_ref().map_or(here.as_path(), Repository::root);
-        let shown = |file: &str| if root == here { Utf8PathBuf::from(file) } else { root.join(file) };
-
-        let mut lines = Vec::new();
-        if self.ci.is_some() && root.join(DEFAULT_FILE).exists() {
-            lines.push(format!("Kept {}.", shown(DEFAULT_FILE)));
+        // Files are named from the current folder where that is the root.
+        let top = if root == here { Utf8Path::new("") } else { root };
+        let graph = top.join(DEFAULT_FILE);
+        if self.ci.is_some() && graph.exists() {
+            print_line(format_args!("Kept {graph}."))?;
         } else {
-            create(
-                &shown(DEFAULT_FILE),
-                &include_str!("loop.yaml").replace("@ID@", &quoted(&case_id(root))),
-            )?;
-            lines.push(format!(
-                "Wrote {}. Run `ousast build`, or `ousast scan` for the findings alone.",
-                shown(DEFAULT_FILE)
-            ));
+            create(&graph, &include_str!("loop.yaml").replace("@ID@", &quoted(&case_id(root))))?;
+            print_line(format_args!(
+                "Wrote {graph}. Run `ousast build`, or `ousast scan` for the findings alone."
+            ))?;
         }
         if let Some(service) = self.ci {
-            let has_pipeline = root.join(".gitlab-ci.yml").exists();
-            let (file, template) = match service {
-                Service::Github => (".github/workflows/ousast.yml", include_str!("github.yml")),
-                Service::Gitlab if has_pipeline => (".gitlab/ousast.yml", include_str!("gitlab.yml")),
-                Service::Gitlab => (".gitlab-ci.yml", include_str!("gitlab.yml")),
-            };
-            let branch =
-                repository.as_ref().and_then(Repository::default_branch).unwrap_or_else(|| "main".into());
-            let known = self.install.or_else(install::from_own_source);
-            let install = known.as_deref().unwrap_or(install::FROM_VARIABLES);
-            let workflow = template
-                .replace("@BRANCH@", &quoted(&branch))
-                .replace("@PROGRAM@", &format!("{:.12}", crate::digest::Digest::of(&install)))
-                .replace("@INSTALL@", &quoted(install));
-            create(&shown(file), &workflow)?;
-            lines.push(match &known {
-                Some(install) => format!("Wrote {}. It installs ousast with: {install}", shown(file)),
-                None => format!(
-                    "Wrote {}. ousast is not on crates.io, so set the CI's variable OUSAST_GIT to a git URL of its \
-                     source, and OUSAST_REV to a commit or tag there.",
-                    shown(file)
-                ),
-            });
-            if matches!(service, Service::Gitlab) && has_pipeline {
-                lines.push(format!("Add `{{local: {file}}}` to the `include` list of .gitlab-ci.yml."));
-            }
+            let branch = repository.as_ref().and_then(Repository::default_branch);
+            let install = self.install.or_else(install::from_own_source);
+            add_workflow(service, top, branch.as_deref().unwrap_or("main"), install.as_deref())?;
         }
-        print_line(lines.join("\n"))?;
         Ok(Exit::Done)
     }
+}
+
+fn add_workflow(service: Service, top: &Utf8Path, branch: &str, install: Option<&str>) -> Result<()> {
+    let (name, template) = match service {
+        Service::Github => (".github/workflows/ousast.yml", include_str!("github.yml")),
+        Service::Gitlab if top.join(PIPELINE).exists() => (INCLUDED, include_str!("gitlab.yml")),
+        Service::Gitlab => (PIPELINE, include_str!("gitlab.yml")),
+    };
+    let (file, command) = (top.join(name), install.unwrap_or(install::FROM_VARIABLES));
+    let workflow = template
+        .replace("@BRANCH@", &quoted(branch))
+        .replace("@PROGRAM@", &format!("{:.12}", Digest::of(&command)))
+        .replace("@INSTALL@", &quoted(command));
+    create(&file, &workflow)?;
+    print_line(match install {
+        Some(command) => format!("Wrote {file}. It installs ousast with: {command}"),
+        None => format!(
+            "Wrote {file}. ousast is not on crates.io, so set the CI's variable OUSAST_GIT to a git URL of its \
+             source, and OUSAST_REV to a commit or tag there."
+        ),
+    })?;
+    if name == INCLUDED {
+        print_line(format_args!("Add `{{local: {name}}}` to the `include` list of {PIPELINE}."))?;
+    }
+    Ok(())
 }
 
 /// The folder's name, as far as an id allows.

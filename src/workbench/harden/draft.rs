@@ -26,25 +26,10 @@ const MAKING: &[&str] = &["create", "implement", "expose", "define", "write", "b
 /// Subjects that do what the draft proposes.
 const PROPOSALS: &[&str] = &["change", "pr", "spec", "plan", "feature", "proposal", "this"];
 
+#[rustfmt::skip]
 const CHANGING: &[&str] = &[
-    "change",
-    "modify",
-    "update",
-    "edit",
-    "extend",
-    "alter",
-    "fix",
-    "refactor",
-    "rewrite",
-    "remove",
-    "delete",
-    "drop",
-    "deprecate",
-    "rename",
-    "move",
-    "replace",
-    "split",
-    "extract",
+    "change", "modify", "update", "edit", "extend", "alter", "fix", "refactor", "rewrite", "remove", "delete",
+    "drop", "deprecate", "rename", "move", "replace", "split", "extract",
 ];
 
 /// After these, `to`, `as`, `into` and `with` lead to something new.
@@ -53,47 +38,12 @@ const RENAMING: &[&str] = &["rename", "move", "replace", "split", "extract"];
 const USING: &[&str] = &["call", "use", "reuse", "invoke", "wrap", "existing", "current"];
 
 /// What follows one of these is no longer the verb's object.
+#[rustfmt::skip]
 const LINKS: &[&str] = &[
-    "to",
-    "in",
-    "into",
-    "from",
-    "on",
-    "of",
-    "for",
-    "by",
-    "via",
-    "through",
-    "like",
-    "beside",
-    "alongside",
-    "after",
-    "before",
-    "as",
-    "than",
-    "that",
-    "which",
-    "where",
-    "when",
-    "so",
-    "because",
-    "with",
-    "inside",
-    "under",
-    "around",
-    "within",
-    "behind",
-    "if",
-    "but",
-    "while",
-    "instead",
-    "see",
-    "about",
-    "describing",
-    "listing",
-    "showing",
-    "covering",
-    "returning",
+    "to", "in", "into", "from", "on", "of", "for", "by", "via", "through", "like", "beside", "alongside",
+    "after", "before", "as", "than", "that", "which", "where", "when", "so", "because", "with", "inside",
+    "under", "around", "within", "behind", "if", "but", "while", "instead", "see", "about", "describing",
+    "listing", "showing", "covering", "returning",
 ];
 
 const DENIALS: &[&str] = &["no", "not", "never", "without", "nor", "neither"];

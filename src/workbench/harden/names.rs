@@ -50,6 +50,11 @@ pub enum Thing {
 }
 
 impl Thing {
+    /// A symbol by its last name alone.
+    pub fn symbol(name: &str) -> Self {
+        Self::Symbol(last_name(name).to_owned())
+    }
+
     /// Itself, and the shorter ways in which a draft may speak of it again.
     pub fn short_forms(&self) -> Vec<Self> {
         let shorter = match self {
@@ -58,7 +63,7 @@ impl Thing {
                 .flat_map(|(at, _)| [&path[..at], &path[at + 1..]])
                 .map(|it| Self::File(it.into()))
                 .collect(),
-            Self::Symbol(name) => vec![Self::Symbol(last_name(name).into())],
+            Self::Symbol(name) => vec![Self::symbol(name)],
             Self::Route(_, path) => vec![Self::Route(None, path.clone())],
         };
         [vec![self.clone()], shorter].concat()
@@ -91,8 +96,8 @@ pub struct Names<'i> {
 
 impl<'i> Names<'i> {
     pub fn new(inventory: &'i Inventory) -> Self {
-        let (mut by_name, mut by_gist) =
-            (FxHashMap::<_, Vec<_>>::default(), FxHashMap::<_, Vec<_>>::default());
+        let mut by_name = FxHashMap::<_, Vec<_>>::default();
+        let mut by_gist = FxHashMap::<_, Vec<_>>::default();
         for definition in &inventory.definitions {
             by_name.entry(last_name(&definition.name)).or_default().push(definition);
         }
@@ -133,8 +138,8 @@ impl<'i> Names<'i> {
         }
         let found =
             SYMBOL.captures(text).filter(|found| is_code || found.get(2).is_some() || text.contains('_'))?;
-        let parts = found[1].split(['.', ':', '#', '-', '>', '\\']).filter(|part| !part.is_empty());
-        (!sentence.is_called(mention.at, DATA_NOUNS)).then(|| Thing::Symbol(parts.into_iter().join(".")))
+        let mut parts = found[1].split(['.', ':', '#', '-', '>', '\\']).filter(|part| !part.is_empty());
+        (!sentence.is_called(mention.at, DATA_NOUNS)).then(|| Thing::Symbol(parts.join(".")))
     }
 
     fn is_member(&self, name: &str) -> bool {
@@ -227,7 +232,9 @@ impl<'i> Names<'i> {
     }
 
     fn unknown_file(&self, path: &str) -> Option<Lack> {
-        (!self.paths.contains_key(path)).then_some(())?;
+        if self.paths.contains_key(path) {
+            return None;
+        }
         let depth = path.matches('/').count();
         let peers = self.paths.keys().copied().filter(|other| other.matches('/').count() == depth);
         let moved = self.paths.get(path.rsplit('/').next()?).copied();
@@ -273,7 +280,9 @@ impl<'i> Names<'i> {
             }
         };
         let is_slip = parts.len() == 1 && !is_word && meant.is_some_and(|meant| is_slip_for(lacking, meant));
-        (is_asked || is_slip).then_some(())?;
+        if !is_asked && !is_slip {
+            return None;
+        }
         let like = meant.map(|meant| self.by_name[meant][0]);
         let typed = mention.text.split(['(', '?', '!']).next()?;
         let spelling = like.map(|like| match is_misplaced {
@@ -309,9 +318,10 @@ impl<'i> Names<'i> {
             let is_ending =
                 other.contains(char::is_alphabetic) && (own.ends_with(&other) || other.ends_with(&own));
             let distance = strsim::damerau_levenshtein(&own, &other);
-            (is_ending || distance <= own.len().div_ceil(5)).then_some((distance, !answers(route), *route))
+            (is_ending || distance <= own.len().div_ceil(5)).then_some(((distance, !answers(route)), *route))
         };
-        let like = self.routes.iter().filter_map(distance).min_by_key(|it| (it.0, it.1)).map(|it| it.2);
+        let like =
+            self.routes.iter().filter_map(distance).min_by_key(|(rank, _)| *rank).map(|(_, route)| route);
         let spelling = like.map(|route| route.path.clone()).filter(|path| !path.contains('…'));
         let like = like.map(|route| format!(" It serves {route}.")).unwrap_or_default();
         Some((lacking + &like, spelling))

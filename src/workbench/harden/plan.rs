@@ -72,7 +72,7 @@ static LOST_ISSUE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\s-]*issue:\s+
 
 /// Gives the manifest the tasks of `text`, the content of `file`.
 pub fn read(file: &Utf8Path, text: &str, manifest: &mut Manifest) -> Result<()> {
-    let (data, failure) = (text.trim_start_matches('\u{feff}'), || format!("cannot read {file}"));
+    let (data, failure) = (text.trim_start_matches(markdown::MARK), || format!("cannot read {file}"));
     let written = match file.extension().map(str::to_lowercase).as_deref() {
         Some("yaml" | "yml") if let Some(line) = data.lines().position(|line| LOST_ISSUE.is_match(line)) => {
             let error = Error::input(format!("{file}:{}: YAML reads this issue as a comment", line + 1));
@@ -144,10 +144,10 @@ fn is_nothing(word: &str) -> bool {
 }
 
 pub fn questions(dependencies: &BTreeMap<String, Vec<String>>) -> Vec<Question> {
-    let ask = |kind, subject: &str, key: &String, observed, might_mean| Question {
-        field: Field::Dependencies,
-        task: Some(key.clone()),
-        ..Question::new(kind, subject, 0..dependencies[key].join(", ").len(), observed, might_mean)
+    let ask = |kind, subject: &str, key: &String, observed, might_mean| {
+        let excerpt = dependencies[key].join(", ");
+        let question = Question::new(kind, subject, 0..excerpt.len(), observed, might_mean);
+        Question { field: Field::Dependencies, task: Some(key.clone()), excerpt, ..question }
     };
     let with = |key: &String, old: &String, new: Option<&str>| {
         let replaced =

@@ -14,26 +14,10 @@ const SYNONYMS: &[&[&str]] = &[
     &["validate", "verify", "check"],
 ];
 
+#[rustfmt::skip]
 const VERBS: &[&str] = &[
-    "add",
-    "update",
-    "save",
-    "send",
-    "parse",
-    "render",
-    "format",
-    "build",
-    "compute",
-    "calculate",
-    "handle",
-    "cancel",
-    "list",
-    "search",
-    "read",
-    "write",
-    "run",
-    "apply",
-    "process",
+    "add", "update", "save", "send", "parse", "render", "format", "build", "compute", "calculate", "handle",
+    "cancel", "list", "search", "read", "write", "run", "apply", "process",
 ];
 
 const ROLES: &[&str] =

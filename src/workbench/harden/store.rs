@@ -128,7 +128,8 @@ impl Store {
             }
             Err(cause) => return Err(self.blocks(Fault::Missing, format!("cannot open {path}: {cause}"))),
         };
-        if if is_folder { !metadata.is_dir() } else { !metadata.is_file() } {
+        let is_right_kind = if is_folder { metadata.is_dir() } else { metadata.is_file() };
+        if !is_right_kind {
             let wanted = if is_folder { "folder" } else { "plain file" };
             Err(self.blocks(Fault::Malformed, format!("{path} is not a {wanted}")))
         } else if metadata.uid() != rustix::process::geteuid().as_raw() {

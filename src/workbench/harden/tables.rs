@@ -16,25 +16,10 @@ const STORAGE: &[&str] =
     &["database", "db", "sql", "migration", "schema", "nullable", "null", "foreign", "varchar", "backfill"];
 
 /// Words that make a table or a column one that people look at.
+#[rustfmt::skip]
 const DISPLAY: &[&str] = &[
-    "contents",
-    "page",
-    "readme",
-    "html",
-    "csv",
-    "report",
-    "screen",
-    "ui",
-    "doc",
-    "documentation",
-    "markdown",
-    "layout",
-    "dashboard",
-    "output",
-    "grid",
-    "spreadsheet",
-    "form",
-    "lookup",
+    "contents", "page", "readme", "html", "csv", "report", "screen", "ui", "doc", "documentation", "markdown",
+    "layout", "dashboard", "output", "grid", "spreadsheet", "form", "lookup",
 ];
 
 /// What a draft does to stored data.

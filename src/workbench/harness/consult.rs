@@ -4,7 +4,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::explore::{Exploration, Found, Stop, topic};
+use super::explore::{Exploration, Found, topic};
 use super::notes::Resource;
 use super::render;
 use crate::error::Result;
@@ -58,25 +58,22 @@ impl Exploration<'_> {
         let known = notes.claims().into_iter().filter(|claim| self.relevant.contains(&claim.candidate));
         let known = known.map(|claim| format!("{}: {}", claim.evidence.locator, claim.finding)).join("\n");
         let opening = render::within_cap(&format!("{}\n\nAlready known:\n{known}\n", self.question), &notes);
-        let unfinished = self.stop.take().filter(|stop| matches!(stop, Stop::Spent(_)));
+        let unfinished = self.stop.take().filter(|stop| stop.spent().is_some());
         (self.idle, self.remarks) = (0, Vec::new());
 
-        let is_cited = |answer: &Answer| match answer
-            .claims
-            .iter()
-            .find(|it| !corpus.confirms(&it.citation).unwrap_or(false))
-        {
-            Some(Claim { citation, .. }) => {
-                Err(format!("{}:{} does not hold its quote", citation.path, citation.line))
-            }
-            None => Ok(()),
+        let is_cited = |answer: &Answer| {
+            let mut citations = answer.claims.iter().map(|claim| &claim.citation);
+            let invented = citations.find(|citation| !corpus.confirms(citation).unwrap_or(false));
+            invented.map_or(Ok(()), |Citation { path, line, .. }| {
+                Err(format!("{path}:{line} does not hold its quote"))
+            })
         };
         let investigation = Investigation { agent: model, role: ROLE, steps: model.endpoint().steps };
         let mut tools = Tools { exploration: self, reader: Reader::new(corpus) };
         let Answer { summary, claims } =
             investigation.run(&mut tools, &opening, is_cited)?.answer.map_err(invalid)?;
 
-        self.stop = unfinished.or(self.stop.filter(|stop| matches!(stop, Stop::Spent(_))));
+        self.stop = unfinished.or(self.stop.filter(|stop| stop.spent().is_some()));
         self.remarks.push(format!("{}{}", render::ANSWER, one_line(&summary)));
         self.harness.update(|notes| {
             for Claim { claim, importance, citation: Citation { path, line, quote } } in claims {
@@ -87,7 +84,7 @@ impl Exploration<'_> {
                     let is_kept = found.curate(notes, &id, &self.question);
                     notes.log("curate", &format!("{id} {path}:{line}"), 0, is_kept);
                 }
-                self.relevant.extend(notes.candidate(&path, &topic(&claim)).map(|row| row.cells[0].clone()));
+                self.relevant.extend(notes.candidate(&path, &topic(&claim)).map(|it| it.id));
             }
             Ok(())
         })

@@ -3,7 +3,8 @@
 
 use itertools::Itertools;
 
-use super::notes::{Evidence, Notes, Resource, plain};
+use super::claims::{Candidate, Evidence};
+use super::notes::{Notes, Resource};
 use super::{Account, Harness, render};
 use crate::error::{Error, Result};
 use crate::model::mask;
@@ -37,6 +38,12 @@ pub(super) enum Stop {
     NothingNamed,
 }
 
+impl Stop {
+    pub fn spent(self) -> Option<Resource> {
+        if let Self::Spent(resource) = self { Some(resource) } else { None }
+    }
+}
+
 /// A claim, and the line that it rests on.
 pub(super) struct Found<'a> {
     pub claim: &'a str,
@@ -57,13 +64,13 @@ impl<'a> Exploration<'a> {
         proceed: &'a dyn Fn() -> Result<()>,
     ) -> Result<Self> {
         let question = harness.update(|notes| {
+            let given = Some(question.to_owned()).filter(|it| !it.is_empty());
             let question =
-                Some(question.to_owned()).filter(|it| !it.is_empty()).or_else(|| notes.next_question());
-            let question =
-                question.or_else(|| notes.missions().pop().map(str::to_owned)).ok_or_else(|| {
-                    Error::input("there is no question, and no mission")
-                        .help("ask one: `ousast harness explore QUESTION`")
-                })?;
+                given.or_else(|| notes.next_question()).or_else(|| notes.missions().pop().map(str::to_owned));
+            let question = question.ok_or_else(|| {
+                Error::input("there is no question, and no mission")
+                    .help("ask one: `ousast harness explore QUESTION`")
+            })?;
             if !notes.has_logged("explore", &question) {
                 notes.log("explore", &question, 0, false);
             }
@@ -115,12 +122,9 @@ impl<'a> Exploration<'a> {
     fn inspect(&mut self, lead: &Lead) -> Result<bool> {
         let (Lead { place, claim, importance, .. }, finding) = (lead, &mask(&lead.text()));
         self.harness.update(|notes| {
-            let Some([id, _, _, _, status, _]) =
-                notes.candidate(&place.path, &topic(claim)).map(|row| row.cells)
-            else {
+            let Some(Candidate { id, status, .. }) = notes.candidate(&place.path, &topic(claim)) else {
                 return Ok(false);
             };
-            let status = plain(&status).to_lowercase();
             self.relevant.push(id.clone());
             if status.starts_with("curated") || status.starts_with("discarded") {
                 return Ok(status.starts_with("curated") || status.contains("evicted"));
@@ -168,11 +172,13 @@ impl<'a> Exploration<'a> {
                     "Stopped: name a function, a class, a file or a kind of weakness.".to_owned()
                 }
             };
+            let short_of = self.stop.and_then(Stop::spent).map(|resource| resource.to_string());
             let action = if self.stop.is_none() { "answer" } else { "stop" };
-            if self.stop.is_some() || !notes.has_logged(action, &self.question) {
+            let is_news = !notes.has_logged(action, &self.question);
+            if is_news || self.stop.is_some() {
                 notes.observe(&self.remarks.iter().chain([&ending]).join(" "));
             }
-            if !matches!(self.stop, Some(Stop::Spent(_))) && !notes.has_logged(action, &self.question) {
+            if is_news && short_of.is_none() {
                 notes.log(action, &self.question, 0, false);
             }
             let claims = notes.claims().into_iter().filter(|claim| self.relevant.contains(&claim.candidate));
@@ -181,8 +187,6 @@ impl<'a> Exploration<'a> {
                 .chain(self.remarks)
                 .chain([ending])
                 .join("\n");
-            let short_of =
-                if let Some(Stop::Spent(resource)) = self.stop { Some(resource.to_string()) } else { None };
             Ok(Account { text: format!("{lines}\n{}", render::outlook(self.harness, notes)?), short_of })
         })
     }

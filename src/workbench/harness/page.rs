@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use crate::source::decode;
 use crate::text::Printable;
+use crate::workbench::markdown::MARK;
 
 #[derive(Clone, PartialEq)]
 pub struct Page {
@@ -23,16 +25,17 @@ pub struct Row<const N: usize> {
 
 impl Page {
     pub fn new(text: &str) -> Self {
-        let (has_mark, ending) =
-            (text.starts_with('\u{feff}'), if text.contains("\r\n") { "\r\n" } else { "\n" });
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-        Self { lines: text.lines().map(str::to_owned).collect(), ending, has_mark }
+        Self {
+            lines: decode(text.as_bytes()).lines().map(str::to_owned).collect(),
+            ending: if text.contains("\r\n") { "\r\n" } else { "\n" },
+            has_mark: text.starts_with(MARK),
+        }
     }
 
     /// With the line endings and byte-order mark that it came with.
     pub fn text(&self) -> String {
         let lines = self.lines.iter().flat_map(|line| [line, self.ending]);
-        self.has_mark.then_some("\u{feff}").into_iter().chain(lines).collect()
+        self.has_mark.then_some(MARK).into_iter().chain(lines).collect()
     }
 
     /// Adds lines at the end, after an empty one.
@@ -97,12 +100,8 @@ impl Page {
 
     /// Changes one cell, unless its column has been removed.
     pub fn set<const N: usize>(&mut self, columns: Columns<N>, line: usize, column: &str, value: &str) {
-        let Some(place) = self
-            .header(columns)
-            .and_then(|(_, places)| places[columns.iter().position(|it| *it == column)?])
-        else {
-            return;
-        };
+        let index = columns.iter().position(|it| *it == column).expect("it is one of the columns");
+        let Some(place) = self.header(columns).and_then(|(_, places)| places[index]) else { return };
         let mut cells = cells(&self.lines[line]).into_iter().map(str::to_owned).collect_vec();
         cells.resize(cells.len().max(place + 1), " ".into());
         let value = Printable(value).to_string().replace('|', "\\|");
@@ -124,9 +123,8 @@ impl Page {
     /// The lines of a table below its header. An empty line or a remark between rows does not end it.
     fn table(&self, header: usize) -> impl Iterator<Item = usize> {
         let has_edge = |line: usize| self.lines[line].trim_start().starts_with('|');
-        let is_row = move |line: usize| {
-            has_edge(line) || self.lines[line].matches('|').count() + 1 >= cells(&self.lines[header]).len()
-        };
+        let width = cells(&self.lines[header]).len();
+        let is_row = move |line: usize| has_edge(line) || self.lines[line].matches('|').count() + 1 >= width;
         let is_header = move |line: usize| {
             let is_rule = |next: &String| {
                 next.contains('|') && next.contains('-') && next.chars().all(|c| "|-: \t".contains(c))
@@ -153,10 +151,10 @@ fn heading(line: &str) -> Option<&str> {
 
 /// Case, spacing, emphasis and punctuation make no difference.
 pub fn is_named(written: &str, name: &str) -> bool {
-    let letters = |text: &'_ str| {
-        text.chars().filter(|c| c.is_alphanumeric() || *c == '#').flat_map(char::to_lowercase).collect_vec()
-    };
-    letters(written) == letters(name)
+    fn letters(text: &str) -> impl Iterator<Item = char> {
+        text.chars().filter(|c| c.is_alphanumeric() || *c == '#').flat_map(char::to_lowercase)
+    }
+    letters(written).eq(letters(name))
 }
 
 /// As they are written, padding and escapes included.

@@ -4,7 +4,8 @@ use itertools::Itertools;
 use strum::IntoEnumIterator;
 
 use super::Harness;
-use super::notes::{Balance, CANDIDATES, Claim, FILES, Notes, Resource, Verdict, plain};
+use super::claims::{Candidate, Claim, Verdict};
+use super::notes::{Balance, FILES, Notes, Resource};
 use crate::error::Result;
 use crate::text::{Printable, counted};
 use crate::workbench::survey::Importance;
@@ -69,7 +70,7 @@ fn standing(notes: &Notes) -> String {
 
 fn next_command(harness: &Harness, notes: &Notes) -> Result<String> {
     let has_left = |resource| notes.balance(resource).map(|it| it.spent < it.budget);
-    let is_unchecked = notes.to_verify().iter().any(|evidence| notes.verdict_row(&evidence.id).is_none());
+    let is_unchecked = notes.to_verify().iter().any(|evidence| notes.verification_of(&evidence.id).is_none());
     let may_explore = has_left(Resource::Searches)? && has_left(Resource::Inspections)?;
     let command = match notes.next_question() {
         Some(next) if may_explore && notes.has_logged("explore", &next) => "explore",
@@ -105,9 +106,8 @@ pub fn status(harness: &Harness, notes: &Notes) -> Result<String> {
 }
 
 fn open_candidates(notes: &Notes) -> Vec<String> {
-    let rows = notes.candidates.rows(CANDIDATES).into_iter().map(|row| row.cells);
-    let open = rows.filter(|cells| ["new", ""].contains(&&*plain(&cells[4]).to_lowercase()));
-    open.map(|[id, source, _, topic, ..]| format!("{id} {source}: {topic}")).collect()
+    let open = notes.all_candidates().filter(|it| matches!(&*it.status, "new" | ""));
+    open.map(|Candidate { id, source, topic, .. }| format!("{id} {source}: {topic}")).collect()
 }
 
 pub fn within_cap(text: &str, notes: &Notes) -> String {
@@ -145,8 +145,7 @@ pub fn report(notes: &Notes) -> Result<String> {
     let titles = ["Verified", "Refuted", "Unverifiable", "Not yet verified"];
     for (title, verdict) in titles.into_iter().zip(Verdict::iter().map(Some).chain([None])) {
         let line = |Claim { importance, finding, evidence, .. }: &Claim| {
-            let how =
-                notes.verdict_row(&evidence.id).map(|row| format!("; {}, {}", row.cells[2], row.cells[6]));
+            let how = notes.verification_of(&evidence.id).map(|it| format!("; {}, {}", it.method, it.date));
             format!(
                 "**{importance}** {finding} ({}, {}{})",
                 evidence.id,

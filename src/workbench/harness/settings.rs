@@ -5,9 +5,9 @@ use std::time::SystemTime;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_yaml::Value;
 
+use super::files::read_within;
 use crate::error::{Context, Error, Result, likely};
-use crate::source::Repository;
-use crate::workbench::codebase::decode;
+use crate::source::{Repository, decode};
 
 const FILE: &str = ".specify/extensions/harness/harness-config.yml";
 const PREFIX: &str = "SPECKIT_HARNESS_";
@@ -58,9 +58,8 @@ impl Words {
         let mut words = Self::default();
         for argument in arguments {
             // A folder's name may hold a space.
-            let is_whole = argument
-                .split_once('=')
-                .is_some_and(|(key, _)| key.ends_with("directory") && !key.contains(' '));
+            let is_whole =
+                argument.split_once('=').is_some_and(|(key, _)| is_place(key) && !key.contains(' '));
             for word in
                 argument.split(|c: char| !is_whole && c.is_whitespace()).filter(|word| !word.is_empty())
             {
@@ -72,6 +71,11 @@ impl Words {
         }
         words
     }
+}
+
+/// Whether a setting says where the harness is.
+pub fn is_place(key: &str) -> bool {
+    key.ends_with("directory")
 }
 
 fn short(key: &str) -> &str {
@@ -91,7 +95,7 @@ fn slip(written: &str) -> Option<&'static str> {
 impl Settings {
     pub fn load(project: &Utf8Path, arguments: &[(String, String)]) -> Result<Self> {
         let mut settings = Self(KEYS.map(|(_, default)| default.to_owned()));
-        if let Some(bytes) = super::read_within(project, &project.join(FILE))? {
+        if let Some(bytes) = read_within(project, &project.join(FILE))? {
             settings.read(&decode(&bytes)).map_err(|error| error.context(FILE))?;
         }
         for (name, value) in std::env::vars_os().filter(|(_, value)| !value.is_empty()) {

@@ -6,14 +6,16 @@ use camino::Utf8Path;
 use itertools::Itertools;
 use regex::Regex;
 
+use super::claims::{Evidence, Verdict};
 use super::explore::excerpt;
-use super::notes::{Evidence, Notes, Resource, VERDICTS, Verdict, next, plain, today};
-use super::{Account, Harness, read_within, render};
+use super::files::read_within;
+use super::notes::{Notes, Resource};
+use super::{Account, Harness, render};
 use crate::error::Result;
 use crate::model::mask;
-use crate::text::{Printable, counted, pattern};
-use crate::workbench::codebase::decode;
-use crate::workbench::survey::{Search, Survey};
+use crate::source::decode;
+use crate::text::{Printable, counted, dense, pattern};
+use crate::workbench::survey::{Lead, Search, Survey};
 
 /// As in `a.py:12`, `L12-L14` or `line 12`.
 static LINES: LazyLock<Regex> =
@@ -23,8 +25,22 @@ struct Check {
     verdict: Verdict,
     method: String,
     confidence: &'static str,
-    /// The path, line and excerpt, if they are no longer those on record.
-    moved: Option<(String, usize, String)>,
+    /// Where the evidence is, if that is not as it is on record.
+    moved: Option<Sighting>,
+}
+
+/// Where some evidence is now.
+struct Sighting {
+    path: String,
+    line: usize,
+    excerpt: String,
+}
+
+/// Where some evidence is said to be.
+struct Cited<'e> {
+    path: &'e str,
+    /// The first and the last.
+    lines: Option<(usize, usize)>,
 }
 
 impl Harness {
@@ -43,7 +59,7 @@ impl Harness {
                 let Some(evidence) = notes.to_verify().into_iter().find(|it| it.id == id) else {
                     return Ok(());
                 };
-                let known = notes.verdict_row(&id);
+                let known = notes.verification_of(&id);
                 if known.is_none() && !notes.charge(Resource::Verifications)? {
                     left += 1;
                     return Ok(());
@@ -52,11 +68,12 @@ impl Harness {
                 survey.code.check()?;
                 // A person may have checked what cannot be checked here, such as a page on the web.
                 let is_theirs = check.verdict == Verdict::Unverifiable && evidence.source.contains("://");
-                let stands = |cells: &[String; 7]| is_theirs || plain(&cells[3]).parse() == Ok(check.verdict);
-                if check.moved.is_none() && known.as_ref().is_some_and(|row| stands(&row.cells)) {
+                let stands =
+                    known.as_ref().is_some_and(|known| is_theirs || known.verdict == Some(check.verdict));
+                if stands && check.moved.is_none() {
                     unchanged += 1;
                 } else {
-                    lines.push(record(notes, &evidence, &check, known.map(|row| row.line)));
+                    lines.push(record(notes, &evidence, &check, known.is_none()));
                 }
                 Ok(())
             })?;
@@ -72,97 +89,111 @@ impl Harness {
     }
 }
 
-fn check(evidence: &Evidence, survey: &Survey, root: &Utf8Path) -> Check {
-    let plainly =
-        |verdict, confidence, method: &str| Check { verdict, method: method.into(), confidence, moved: None };
-    let read = |path: &str| Some(mask(&decode(&read_within(root, &root.join(path)).ok()??)));
-    // People write the line after the source, too.
-    let source = evidence.source.split(['#', ':']).next().filter(|_| !root.join(&evidence.source).exists());
-    let source = source.unwrap_or(&evidence.source);
-    let lines = LINES
-        .captures_iter(&evidence.locator)
-        .last()
-        .or_else(|| LINES.captures(&evidence.source[source.len()..]));
-    let number = |group| lines.as_ref()?.get(group)?.as_str().parse::<usize>().ok();
-    let distance = |line: usize| {
-        number(1)
-            .map_or(0, |first| first.saturating_sub(line) + line.saturating_sub(number(2).unwrap_or(first)))
-    };
-    let (text, quoted) = (read(source), dense(unquoted(&evidence.excerpt)));
-
-    let (path, line, now, method, confidence) = if let Some(search) = Search::behind(&evidence.claim) {
-        let leads = survey.search(&search).into_iter().filter(|lead| lead.claim == evidence.claim);
-        let leads = leads.filter(|lead| lead.place.path == source || text.is_none()).filter_map(|lead| {
-            let line = lead.place.line as usize;
-            Some((excerpt(read(&lead.place.path)?.lines().nth(line - 1)?), lead.place.path, line))
-        });
-        // In another file, only the same words make it the same thing.
-        let leads = leads.filter(|(now, path, _)| path == source || dense(unquoted(now)) == quoted);
-        match (leads.min_by_key(|lead| distance(lead.2)), &text) {
-            (Some((now, path, line)), _) => (path, line, now, "derived again from the source", "high"),
-            (None, Some(_)) => {
-                return plainly(Verdict::Refuted, "high", "it is gone from the facts of the source");
-            }
-            (None, None) => return plainly(Verdict::Unverifiable, "low", "its source is gone"),
-        }
-    } else {
-        let Some(text) = text.filter(|_| !quoted.is_empty()) else {
-            let cause = if quoted.is_empty() {
-                "it has no excerpt"
-            } else {
-                "its source is gone, or is no file of the project"
-            };
-            return plainly(Verdict::Unverifiable, "low", cause);
-        };
-        let Some(line) = lines_with(&text, &quoted).into_iter().min_by_key(|line| distance(*line)) else {
-            return plainly(Verdict::Refuted, "medium", "its excerpt is gone from the source");
-        };
-        (source.to_owned(), line, evidence.excerpt.clone(), "excerpt read again at the source", "medium")
-    };
-    if path == source && distance(line) == 0 && dense(unquoted(&now)) == quoted {
-        return plainly(Verdict::Verified, confidence, method);
+impl<'e> Cited<'e> {
+    fn by(Evidence { source, locator, .. }: &'e Evidence, root: &Utf8Path) -> Self {
+        // People write the line after the source, too.
+        let end = source.find(['#', ':']).filter(|_| !root.join(source).exists());
+        let (path, after) = source.split_at(end.unwrap_or(source.len()));
+        let written = LINES.captures_iter(locator).last().or_else(|| LINES.captures(after));
+        let number = |group| written.as_ref()?.get(group)?.as_str().parse().ok();
+        Self { path, lines: number(1).map(|first| (first, number(2).unwrap_or(first))) }
     }
-    let change = if path == source && distance(line) == 0 {
-        "reworded at".into()
-    } else {
-        format!("moved from {} to", evidence.locator)
-    };
-    let method = format!("{method}; {change} {path}:{line}");
-    Check { verdict: Verdict::Verified, method, confidence, moved: Some((path, line, now)) }
+
+    fn distance(&self, line: usize) -> usize {
+        self.lines.map_or(0, |(first, last)| first.saturating_sub(line) + line.saturating_sub(last))
+    }
 }
 
-/// Writes a verdict down, over the one on `known` if there is one, and gives a line for the user.
-fn record(notes: &mut Notes, evidence: &Evidence, check: &Check, known: Option<usize>) -> String {
-    let (Evidence { id, claim, .. }, Check { method, confidence, .. }) = (evidence, check);
-    let (verdict, date) = (check.verdict.to_string(), today());
-    let number = format!("V{:03}", next(notes.verification.rows(VERDICTS).iter().map(|row| &*row.cells[0])));
-    let cells = [&number, claim, method, &verdict, *confidence, id, &date];
-    match known {
-        Some(line) => {
-            (2..cells.len()).for_each(|it| notes.verification.set(VERDICTS, line, VERDICTS[it], cells[it]))
-        }
-        None => notes.verification.push(VERDICTS, cells),
+impl Check {
+    fn new(verdict: Verdict, confidence: &'static str, method: &str) -> Self {
+        Self { verdict, method: method.into(), confidence, moved: None }
     }
-    if let Some((path, line, excerpt)) = &check.moved {
-        for (name, value) in [("Source", path), ("Locator", &format!("{path}:{line}")), ("Excerpt", excerpt)]
-        {
+
+    /// Says how the evidence has moved, if it has.
+    fn at(self, now: Sighting, evidence: &Evidence, cited: &Cited) -> Self {
+        let change = match now.path == cited.path && cited.distance(now.line) == 0 {
+            true if quotation(&now.excerpt) == quotation(&evidence.excerpt) => return self,
+            true => "reworded at".to_owned(),
+            false => format!("moved from {} to", evidence.locator),
+        };
+        let method = format!("{}; {change} {}:{}", self.method, now.path, now.line);
+        Self { method, moved: Some(now), ..self }
+    }
+}
+
+fn check(evidence: &Evidence, survey: &Survey, root: &Utf8Path) -> Check {
+    let cited = Cited::by(evidence, root);
+    match Search::behind(&evidence.claim) {
+        Some(search) => derive_again(evidence, &cited, survey.search(&search), root),
+        None => read_again(evidence, &cited, root),
+    }
+}
+
+fn derive_again(evidence: &Evidence, cited: &Cited, leads: Vec<Lead>, root: &Utf8Path) -> Check {
+    let is_gone = read(root, cited.path).is_none();
+    let leads =
+        leads.into_iter().filter(|it| it.claim == evidence.claim && (is_gone || it.place.path == cited.path));
+    let sightings = leads.filter_map(|Lead { place, .. }| {
+        let line = place.line as usize;
+        let excerpt = excerpt(read(root, &place.path)?.lines().nth(line - 1)?);
+        Some(Sighting { path: place.path, line, excerpt })
+    });
+    // In another file, only the same words make it the same thing.
+    let is_same = |now: &Sighting| !is_gone || quotation(&now.excerpt) == quotation(&evidence.excerpt);
+    match sightings.filter(is_same).min_by_key(|now| cited.distance(now.line)) {
+        Some(now) => {
+            Check::new(Verdict::Verified, "high", "derived again from the source").at(now, evidence, cited)
+        }
+        None if is_gone => Check::new(Verdict::Unverifiable, "low", "its source is gone"),
+        None => Check::new(Verdict::Refuted, "high", "it is gone from the facts of the source"),
+    }
+}
+
+fn read_again(evidence: &Evidence, cited: &Cited, root: &Utf8Path) -> Check {
+    let quoted = quotation(&evidence.excerpt);
+    if quoted.is_empty() {
+        return Check::new(Verdict::Unverifiable, "low", "it has no excerpt");
+    }
+    let Some(text) = read(root, cited.path) else {
+        return Check::new(Verdict::Unverifiable, "low", "its source is gone, or is no file of the project");
+    };
+    let Some(line) = lines_with(&text, &quoted).into_iter().min_by_key(|line| cited.distance(*line)) else {
+        return Check::new(Verdict::Refuted, "medium", "its excerpt is gone from the source");
+    };
+    let now = Sighting { path: cited.path.to_owned(), line, excerpt: evidence.excerpt.clone() };
+    Check::new(Verdict::Verified, "medium", "excerpt read again at the source").at(now, evidence, cited)
+}
+
+/// A source as excerpts are taken from it.
+fn read(root: &Utf8Path, path: &str) -> Option<String> {
+    Some(mask(&decode(&read_within(root, &root.join(path)).ok()??)))
+}
+
+/// Writes a check down, and gives a line for the user.
+fn record(notes: &mut Notes, evidence: &Evidence, check: &Check, is_first: bool) -> String {
+    let (Evidence { id, claim, .. }, Check { verdict, method, confidence, .. }) = (evidence, check);
+    notes.set_verdict(evidence, *verdict, method, confidence);
+    if let Some(Sighting { path, line, excerpt }) = &check.moved {
+        let locator = &format!("{path}:{line}");
+        for (name, value) in [("Source", path), ("Locator", locator), ("Excerpt", excerpt)] {
             notes.evidence.set_field(evidence.lines.clone(), name, value);
         }
     }
     if check.moved.is_some() || check.verdict != Verdict::Verified {
         notes.observe(&format!("{id} is {verdict}: {method}."));
     }
-    let action = if known.is_some() { "recheck" } else { Resource::Verifications.action() };
-    notes.log(action, &format!("{id}: {verdict}"), known.is_none().into(), true);
+    let action = if is_first { Resource::Verifications.action() } else { "recheck" };
+    notes.log(action, &format!("{id}: {verdict}"), is_first.into(), true);
     Printable(&format!("{id} {verdict}: {claim} ({method})")).to_string()
 }
 
 /// Spacing is not compared, and neither are the characters that cannot be written down.
-fn dense(text: &str) -> String {
-    Printable(text).to_string().split_whitespace().collect()
+fn comparable(text: &str) -> String {
+    dense(&Printable(text).to_string())
 }
 
-fn unquoted(excerpt: &str) -> &str {
+/// What an excerpt quotes, ready to be compared.
+fn quotation(excerpt: &str) -> String {
     let mut text = excerpt.trim();
     while let Some(inner) = [('`', '`'), ('"', '"'), ('“', '”')]
         .iter()
@@ -170,12 +201,12 @@ fn unquoted(excerpt: &str) -> &str {
     {
         text = inner;
     }
-    text.trim_end_matches('…').trim_end_matches("...")
+    comparable(text.trim_end_matches('…').trim_end_matches("..."))
 }
 
 /// The lines on which a quotation begins. It may run on over several.
 fn lines_with(text: &str, quoted: &str) -> Vec<usize> {
-    let lines = text.lines().map(dense).collect_vec();
+    let lines = text.lines().map(comparable).collect_vec();
     let ends = lines.iter().scan(0, |end, line| {
         *end += line.len();
         Some(*end)

@@ -60,7 +60,9 @@ impl Finder<'_, '_> {
 
     /// Next's `app/x/route.ts` and `pages/api/x.ts`, and SvelteKit's `routes/x/+server.ts`.
     pub fn placed(&mut self, file: FileId) -> Option<()> {
-        (self.language() == Language::JavaScript).then_some(())?;
+        if self.language() != Language::JavaScript {
+            return None;
+        }
         let stem = format!("/{}", self.linker.path(file).rsplit_once('.')?.0);
         let below =
             |folder: &str, name: &str| Some(stem.strip_suffix(name)?.split_once(folder)?.1.to_owned());

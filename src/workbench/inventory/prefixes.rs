@@ -9,33 +9,17 @@ use crate::facts::link::{Effort, FunctionRef, Linker, Site, Target};
 use crate::language::Language;
 
 /// Calls that serve another router below a path.
+#[rustfmt::skip]
 const MOUNTS: &[&str] = &[
-    "use",
-    "mount",
-    "register",
-    "register_blueprint",
-    "include_router",
-    "add_namespace",
-    "add_router",
+    "use", "mount", "register", "register_blueprint", "include_router", "add_namespace", "add_router",
     "route",
 ];
 
 /// Calls whose result, or whose closure, stands for the path that they are given.
+#[rustfmt::skip]
 const GROUPS: &[&str] = &[
-    "group",
-    "mapgroup",
-    "route",
-    "prefix",
-    "pathprefix",
-    "path",
-    "basepath",
-    "combo",
-    "namespace",
-    "scope",
-    "resources",
-    "resource",
-    "member",
-    "collection",
+    "group", "mapgroup", "route", "prefix", "pathprefix", "path", "basepath", "combo", "namespace", "scope",
+    "resources", "resource", "member", "collection",
 ];
 
 const PREFIX: &[&str] = &["url_prefix", "prefix", "path"];

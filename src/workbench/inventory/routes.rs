@@ -12,25 +12,11 @@ use crate::facts::link::{Effort, FunctionRef, Linker, Site, Target};
 use crate::language::Language;
 
 /// Calls that take a path and a handler, and are told the methods apart from their name, if at all.
+#[rustfmt::skip]
 const DECLARING: &[&str] = &[
-    "all",
-    "any",
-    "route",
-    "match",
-    "map",
-    "add",
-    "handle",
-    "handlefunc",
-    "handlerfunc",
-    "method",
-    "methodfunc",
-    "add_route",
-    "addroute",
-    "add_url_rule",
-    "add_api_route",
-    "add_resource",
-    "add_org_resource",
-    "api_route",
+    "all", "any", "route", "match", "map", "add", "handle", "handlefunc", "handlerfunc", "method",
+    "methodfunc", "add_route", "addroute", "add_url_rule", "add_api_route", "add_resource",
+    "add_org_resource", "api_route",
 ];
 
 /// Django's, whose paths start with no slash.
@@ -49,6 +35,15 @@ pub struct Finder<'l, 'p> {
     pub linker: &'l mut Linker<'p>,
     pub prefixes: Prefixes<'l>,
     pub routes: Vec<Route>,
+}
+
+/// The arguments of a call that may declare a route.
+struct Given {
+    methods: Vec<String>,
+    paths: Vec<String>,
+    /// All the others, and the project's function or class that the last such one names.
+    handlers: Vec<Site>,
+    handler: Option<Site>,
 }
 
 impl Finder<'_, '_> {
@@ -162,8 +157,10 @@ impl Finder<'_, '_> {
     /// `app.get("/x", h)`, `mux.HandleFunc("GET /x", h)`, `path("x/", view)`, `get "x", to: "a#b"` and their like.
     fn declared(&mut self, call: Site, name: &str) -> Option<()> {
         let own = method(name.trim_start_matches("add_"));
-        let is_listed = LISTING.contains(&name) && self.language() == Language::Python;
-        (own.is_some() || is_listed || DECLARING.contains(&name)).then_some(())?;
+
+        if own.is_none() && !self.is_listing(name) && !DECLARING.contains(&name) {
+            return None;
+        }
 
         let (mut methods, mut paths, mut handlers) = (Vec::from_iter(own), Vec::new(), Vec::new());
         for argument in values::arguments(self.linker, call) {
@@ -181,11 +178,23 @@ impl Finder<'_, '_> {
             paths.push(self.path_apart(call, name)?);
         }
         let handler = handlers.iter().rev().find_map(|handler| self.handler(*handler));
+        let given = Given { methods, paths, handlers, handler };
+        self.is_route(call, name, &given).then(|| self.add_declared(call, given))
+    }
+
+    fn is_listing(&self, name: &str) -> bool {
+        LISTING.contains(&name) && self.language() == Language::Python
+    }
+
+    /// Maps, caches and clients have a `get` too.
+    fn is_route(&mut self, call: Site, name: &str, given: &Given) -> bool {
+        let Given { methods, paths, handlers, handler } = given;
         let is_rooted = paths.iter().all(|path| path.contains('/') && !path.contains("://"));
-        let is_route = match values::receiver(self.linker, call) {
+        let is_path = is_rooted || *paths == [""];
+        match values::receiver(self.linker, call) {
             _ if self.is_in_rails_routes(call) => true,
             _ if handlers.is_empty() => false,
-            _ if is_listed => {
+            _ if self.is_listing(name) => {
                 values::goes_by(self.linker, call, |word| word == "django")
                     && handlers.iter().all(|it| values::name(self.linker, *it) != "include")
             }
@@ -193,15 +202,14 @@ impl Finder<'_, '_> {
             _ if name == "route" && self.language() != Language::Python && handlers.len() == 1 => false,
             Some(router) if values::goes_by(self.linker, router, |word| CLIENTS.contains(&word)) => false,
             Some(router) if values::goes_by(self.linker, router, is_router) => {
-                is_rooted
-                    || paths == [""]
-                    || matches!(self.language(), Language::Php | Language::Go) && methods.len() == 1
+                is_path || matches!(self.language(), Language::Php | Language::Go) && methods.len() == 1
             }
             _ if self.language() == Language::Ruby => is_rooted && handler.is_some(),
-            _ => (is_rooted || paths == [""]) && (handler.is_some() || name.starts_with("handle")),
-        };
-        is_route.then_some(())?;
+            _ => is_path && (handler.is_some() || name.starts_with("handle")),
+        }
+    }
 
+    fn add_declared(&mut self, call: Site, Given { mut methods, paths, handler, .. }: Given) {
         if methods.is_empty() {
             methods = self.listed_methods(call);
         }
@@ -221,7 +229,6 @@ impl Finder<'_, '_> {
                 };
             self.add(call, &prefixes, path, methods, handler.as_deref());
         }
-        Some(())
     }
 
     /// The path of `route("/x").get(h)`, `route({url: "/x"})` and `get "x" => "a#b"`.

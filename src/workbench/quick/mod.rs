@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use self::acceptance::strict;
 pub use self::edit::Edit;
 pub use self::findings::{blind_spots, objections};
-pub use self::worktree::{Checkout, Git, Worktree};
+pub use self::worktree::{Git, Worktree};
 use super::agent::Agent;
 use crate::report::Finding;
 
