@@ -14,6 +14,7 @@ pub mod finding;
 pub mod graph;
 pub mod import;
 pub mod improve;
+pub mod input;
 pub mod language;
 pub mod memory;
 pub mod model;

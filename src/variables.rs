@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use camino::Utf8Path;
 
-use crate::error::{Context, Result};
+use crate::error::Result;
+use crate::input;
+
+const LARGEST_FILE: u64 = 1 << 20;
 
 /// The environment, over a `.env`.
 pub struct Variables(BTreeMap<String, String>);
@@ -18,7 +21,7 @@ impl Variables {
         if !path.is_file() {
             return Ok(Self(BTreeMap::new()));
         }
-        let bytes = std::fs::read(path).or_input(|| format!("cannot read {path}"))?;
+        let bytes = input::read(path, LARGEST_FILE, "keep only settings and keys in it")?;
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         // The file often serves the project's own programs too, whose syntax is no concern of ours.
         Ok(Self(dotenvy::from_read_iter(text.replace('\r', "\n").as_bytes()).flatten().collect()))

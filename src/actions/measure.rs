@@ -13,7 +13,7 @@ use crate::agreement::Verdicts;
 use crate::case::Case;
 use crate::code::Code;
 use crate::engine::{Action, Key, Outcome, Output, Step};
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::finding::Place;
 use crate::import::{self, Imported};
 use crate::improve::case::ScoredCase;
@@ -52,8 +52,7 @@ impl Action for Measure {
                     revisions::observe_one(step, key, case, role)?;
                     let suffix = if role == Role::Fixed { ".fixed" } else { "" };
                     let path = step.project.root.join(folder).join(format!("{}{suffix}.sarif", case.id));
-                    let bytes = std::fs::read(&path).or_input(|| format!("cannot read {path}"))?;
-                    imported.push((role, import::read(&bytes).map_err(|error| error.context(&path))?));
+                    imported.push((role, import::load(&path)?));
                 }
             }
             cases.push(Labelled { case: case.clone(), repo: Origin::of(case).repo, imported });

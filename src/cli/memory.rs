@@ -10,8 +10,9 @@ use super::output::{print, print_line, warn};
 use super::surroundings::{DEFAULT_FILE, here, usual_graph, variable};
 use crate::actions::delivery::{self, Consignment};
 use crate::engine;
-use crate::error::{Context, Error, Exit, Result};
+use crate::error::{Error, Exit, Result};
 use crate::graph::{Project, Source};
+use crate::input;
 use crate::memory::row::Content;
 use crate::memory::{Access, Checked, Delivery, Filter, Ingested, Store};
 use crate::text::decode_strictly;
@@ -144,10 +145,17 @@ fn last_run(graph: &Utf8Path) -> Result<(Project, Consignment)> {
 
 /// Rows that name no run get one named after the files, so that ingesting them again changes nothing.
 fn from_files(files: &[&Utf8PathBuf]) -> Result<Consignment> {
-    let mut consignment = Consignment::default();
+    /// An ingest is committed as one object, and takes seven times its size in memory.
+    const LARGEST_INGEST: u64 = 64 << 20;
+    const SPLIT: &str = "ingest the rows in turns; `split -C 64m` cuts a file between lines";
+    let (mut consignment, mut size) = (Consignment::default(), 0);
     let mut name = blake3::Hasher::new();
     for file in files {
-        let bytes = std::fs::read(file).or_input(|| format!("cannot read {file}"))?;
+        let bytes = input::read(file, LARGEST_INGEST, SPLIT)?;
+        size += bytes.len() as u64;
+        if size > LARGEST_INGEST {
+            return Err(Error::input("the files hold more than 64 MiB together").help(SPLIT));
+        }
         let text = decode_strictly(&bytes)
             .map_err(|line| Error::input(format!("{file}:{line}: malformed row: it is not UTF-8")))?;
         if !text.trim().is_empty() {

@@ -2,15 +2,20 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
 
 use crate::error::{Context, Exit, Result};
 
 pub const DEFAULT_FILE: &str = "loop.yaml";
 
-/// Set by the first signal. A second ends the process at once.
+/// How long interrupted work has to wind down. A killed build loses only what was under way.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// Set by the first signal. A second ends the process at once, and so does the end of the grace.
 pub static INTERRUPT: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
     let flag = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
@@ -23,6 +28,12 @@ pub static INTERRUPT: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
             .and_then(|_| signal_hook::flag::register(signal, flag.clone()))
             .expect("these signals can be handled");
     }
+    let mut signals = Signals::new([SIGINT, SIGTERM]).expect("these signals can be handled");
+    std::thread::spawn(move || {
+        signals.forever().next();
+        std::thread::sleep(GRACE);
+        signal_hook::low_level::exit(Exit::Interrupted.code().into());
+    });
     flag
 });
 

@@ -9,6 +9,9 @@ use super::session::Session;
 use super::{content, depfile, platform};
 use crate::error::{Context, Error, Result};
 use crate::graph::{self, NodeId, Subject, Work, paths};
+use crate::input;
+
+const LARGEST_DEPFILE: u64 = 64 << 20;
 
 /// Messages and sorting are the same everywhere, and names are UTF-8.
 const LOCALE: [(&str, &str); 2] = [("LANG", "C"), ("LC_CTYPE", platform::UTF_8)];
@@ -154,9 +157,10 @@ impl Session<'_> {
             return Ok(Vec::new());
         }
         let (root, depfile) = (&self.probe.root, &self.graph.subjects[self.graph.node(node).outputs.end - 1]);
-        let text = std::fs::read_to_string(root.join(depfile))
-            .or_failed(|| format!("cannot read its depfile {depfile}"))?;
-        let listed = depfile::prerequisites(&text);
+        let failed = || format!("cannot read its depfile {depfile}");
+        let bytes =
+            input::read(&root.join(depfile), LARGEST_DEPFILE, "list fewer files").or_failed(failed)?;
+        let listed = depfile::prerequisites(str::from_utf8(&bytes).or_failed(failed)?);
         let listed = listed.ok_or_else(|| {
             Error::failed(format!("{depfile} is no depfile")).help("write lines such as `out: a.h b.h`")
         })?;

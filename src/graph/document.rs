@@ -1,7 +1,5 @@
 //! A graph file with its includes, variables, cases and settings: all that comes before expansion.
 
-use std::io::Read;
-
 use bumpalo::Bump;
 use camino::{Utf8Path, Utf8PathBuf};
 use include_dir::{Dir, include_dir};
@@ -18,6 +16,7 @@ use super::{Project, Source};
 use crate::case::Case;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
+use crate::input;
 use crate::model::{Endpoint, Models};
 use crate::settings::Analysis;
 
@@ -52,14 +51,8 @@ impl<'a> Reader<'a> {
 
     pub fn file(&mut self, path: &Utf8Path) -> Checked<Yaml<'a>> {
         let unreadable = |error| Fault::new(format!("cannot read {path}: {error}"));
-        let file = std::fs::File::open(path).map_err(unreadable)?;
-        let mut bytes =
-            Vec::with_capacity(file.metadata().map_or(0, |file| file.len().min(LARGEST_FILE) as usize));
-        if file.take(LARGEST_FILE + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > LARGEST_FILE {
-            return Err(
-                Fault::new(format!("{path} is larger than 256 MiB")).help("use `each` for repeated targets")
-            );
-        }
+        let bytes = input::read(path, LARGEST_FILE, "use `each` for repeated targets")
+            .map_err(|error| Fault::new(error.with_remedy()))?;
         self.read.push((camino::absolute_utf8(path).map_err(unreadable)?, Digest::of_bytes(&bytes)));
         let text = self.arena.alloc_str(&encoding_rs::UTF_8.decode(&bytes).0);
         drop(bytes);

@@ -19,7 +19,7 @@ use super::{Details, Signature, Subject, Use, order, paths, recipe};
 use crate::digest::Digest;
 
 /// Past these a graph would need gigabytes.
-const MOST_LINKS: usize = 100_000_000;
+const MOST_LINKS: usize = 50_000_000;
 const MOST_TEXT: usize = 2 << 30;
 
 pub struct Linker<'s, 'a> {
@@ -335,7 +335,7 @@ impl<'s, 'a> Linker<'s, 'a> {
         node.mentions = Span::append(&mut graph.links, links.mentions);
         node.needs = Span::append(&mut graph.links, links.needs);
         if graph.links.len() > MOST_LINKS || graph.texts.bytes() + graph.subjects.bytes() > MOST_TEXT {
-            let fault = Fault::new("the graph has more than 100 million links or 2 GiB of commands");
+            let fault = Fault::new("the graph has more than 50 million links or 2 GiB of commands");
             return Err(fault.help("gather what many nodes share into one node first"));
         }
         Ok(())

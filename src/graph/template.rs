@@ -12,6 +12,9 @@ use super::fault::{Checked, Fault, Within};
 use super::paths;
 use super::yaml::Yaml;
 
+const LARGEST_VALUE: usize = 64 << 20;
+const LARGEST_ARENA: usize = 2 << 30;
+
 pub type Vars<'a> = IndexMap<&'a str, Yaml<'a>>;
 pub type Words<'a> = SmallVec<[&'a str; 4]>;
 
@@ -72,15 +75,18 @@ impl<'s, 'a> Scope<'s, 'a> {
         if !template.contains("${{") {
             return Ok(template);
         }
-        let mut text = String::new();
+        let mut parts = SmallVec::<[&str; 8]>::new();
+        let mut size = 0;
         self.walk(template, |piece| {
+            let known = parts.len();
             match piece {
-                Piece::Text(part) => text += part,
-                Piece::Words(words) => text += &words.join(" "),
+                Piece::Text(part) => parts.push(part),
+                Piece::Words(words) => parts.extend(Itertools::intersperse(words.into_iter(), " ")),
             }
-            check_size(text.len())
+            size += parts[known..].iter().map(|part| part.len()).sum::<usize>();
+            self.check_size(size)
         })?;
-        Ok(self.arena.alloc_str(&text))
+        Ok(self.arena.alloc_str(&parts.concat()))
     }
 
     /// A path for each word of each list in the template. Only the template's own text can make a glob.
@@ -100,7 +106,7 @@ impl<'s, 'a> Scope<'s, 'a> {
                     paths.iter_mut().for_each(|path| path.push((words[0], true)))
                 }
                 Piece::Words(words) => {
-                    check_size(paths.len() * words.len() * 16)?;
+                    self.check_size(paths.len() * words.len() * 16)?;
                     let pairs = paths.iter().cartesian_product(&words);
                     paths = pairs
                         .map(|(path, word)| path.iter().copied().chain([(*word, true)]).collect())
@@ -144,7 +150,7 @@ impl<'s, 'a> Scope<'s, 'a> {
                         }
                         item => list.push(item),
                     }
-                    check_size(list.len() * 16)?;
+                    self.check_size(list.len() * 16)?;
                 }
                 Yaml::List(self.arena.alloc_slice_copy(&list))
             }
@@ -153,6 +159,17 @@ impl<'s, 'a> Scope<'s, 'a> {
                 Yaml::Map(self.arena.alloc_slice_try_fill_iter(entries)?)
             }
         })
+    }
+
+    /// Variables that name each other can double at every step, and each node may make its own copy of one.
+    fn check_size(self, bytes: usize) -> Checked<()> {
+        if bytes > LARGEST_VALUE {
+            Err(Fault::new("this expands to more than 64 MiB"))
+        } else if self.arena.allocated_bytes() > LARGEST_ARENA {
+            Err(Fault::new("the graph's values take more than 2 GiB").help("keep large values in files"))
+        } else {
+            Ok(())
+        }
     }
 
     fn words(self, expression: &'a str) -> Checked<Words<'a>> {
@@ -222,10 +239,4 @@ fn split(template: &str) -> Checked<Option<(&str, &str, &str)>> {
         || Fault::new("`${{` is never closed").at(&template[before.len()..]).help("end it with `}}`");
     let (expression, after) = rest.split_once("}}").ok_or_else(unclosed)?;
     Ok(Some((before, expression.trim(), after)))
-}
-
-/// Variables that name each other can double at every step.
-fn check_size(bytes: usize) -> Checked<()> {
-    const LIMIT: usize = 64 << 20;
-    if bytes > LIMIT { Err(Fault::new("this expands to more than 64 MiB")) } else { Ok(()) }
 }

@@ -9,6 +9,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqA
 use smallvec::SmallVec;
 
 use super::fault::{Checked, Fault};
+use crate::input;
 
 pub type Entry<'a> = (&'a str, Yaml<'a>);
 
@@ -24,10 +25,12 @@ pub enum Yaml<'a> {
 /// How much more than its own length a document may grow to through aliases.
 const ALIAS_ALLOWANCE: usize = 4 << 20;
 
+const TOO_MANY_ALIASES: &str = "aliases make this document too large";
+
 impl<'a> Yaml<'a> {
     /// Parses one document, resolving aliases and merge keys.
     pub fn parse(text: &'a str, arena: &'a Bump) -> Checked<Self> {
-        refuse_depth(text)?;
+        input::refuse_depth(text).map_err(|error| syntax_fault(text, &error))?;
         super::pieces::parse(text, arena).map_or_else(|| Self::parse_whole(text, arena), Ok)
     }
 
@@ -155,25 +158,14 @@ pub fn refuse_repeats(entries: &[Entry]) -> Checked<()> {
     }
 }
 
-/// The parser refuses deep nesting only after reading it all, in quadratic time. So show it just the start.
-fn refuse_depth(text: &str) -> Checked<()> {
-    let mut depth = 0usize;
-    let end = text.bytes().position(|byte| {
-        depth = depth
-            .saturating_add_signed(isize::from(b"[{".contains(&byte)) - isize::from(b"]}".contains(&byte)));
-        depth > 2000
-    });
-    // The brackets may be in strings, and then the only fault is that the text stops short.
-    match end.map(|end| serde_yaml::from_str::<serde_yaml::Value>(&text[..end])) {
-        Some(Err(error)) if error.to_string().starts_with("recursion limit") => {
-            Err(syntax_fault(text, &error))
-        }
-        _ => Ok(()),
-    }
-}
-
 fn syntax_fault(text: &str, error: &serde_yaml::Error) -> Fault {
     let fault = Fault::new(error);
+    // The parser's own guard against aliases, which names no place.
+    if fault.to_string().starts_with("repetition limit") {
+        return Fault::new(format!("{TOO_MANY_ALIASES}: {error}"))
+            .at(&text[..text.ceil_char_boundary(1)])
+            .help("nest fewer of them");
+    }
     let Some(location) = error.location() else { return fault };
     let start = text.floor_char_boundary(location.index().min(text.len().saturating_sub(1)));
     let fault = fault.at(&text[start..text.ceil_char_boundary(start + 1)]);
@@ -209,7 +201,7 @@ impl<'a> Node<'_, 'a> {
 
     fn spend<E: de::Error>(&mut self, cost: usize) -> Result<(), E> {
         let left = self.reader.budget.checked_sub(cost);
-        self.reader.budget = left.ok_or_else(|| E::custom("aliases make this document too large"))?;
+        self.reader.budget = left.ok_or_else(|| E::custom(TOO_MANY_ALIASES))?;
         Ok(())
     }
 }

@@ -4,6 +4,7 @@ mod names;
 
 use std::sync::LazyLock;
 
+use camino::Utf8Path;
 use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 use regex::{Captures, Regex};
@@ -12,8 +13,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::names::{family_of_code, family_of_name};
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::finding::{Family, Place, Severity};
+use crate::input;
 use crate::scope::normalise;
 
 /// One result of another scanner.
@@ -40,19 +42,60 @@ pub fn is_imported(rule: &str) -> bool {
     rule.contains('/')
 }
 
+const LARGEST_FILE: u64 = 128 << 20;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Log {
+    version: String,
+    runs: Option<Vec<Run>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Run {
+    tool: Value,
+    artifacts: Value,
+    results: Option<Vec<Folded>>,
+}
+
+/// A result as text, which takes a twentieth of the room of its tree.
+#[derive(Deserialize)]
+#[serde(from = "Value")]
+struct Folded {
+    text: Box<str>,
+    /// Its rule and its message.
+    wording: [Option<String>; 2],
+}
+
+impl From<Value> for Folded {
+    fn from(result: Value) -> Self {
+        let wording =
+            [&result["ruleId"], &result["message"]["text"]].map(|part| part.as_str().map(Into::into));
+        Self { text: serde_json::to_string(&result).expect("it is JSON").into(), wording }
+    }
+}
+
+pub fn load(path: &Utf8Path) -> Result<Vec<Imported>> {
+    let bytes =
+        input::read(path, LARGEST_FILE, "have the scanner write a file for each part of the repository")?;
+    read(&bytes).map_err(|error| error.context(format!("cannot import {path}")))
+}
+
 /// The open results of every run, sorted. Their paths are as the scanner wrote them; see [`relocate`].
 pub fn read(bytes: &[u8]) -> Result<Vec<Imported>> {
     const HELP: &str =
         "ask the scanner for SARIF: `semgrep --sarif`, `bandit -f sarif`, `codeql … --format=sarif-latest`";
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let log: Value =
-        serde_json::from_str(&text).or_input(|| "it is not JSON").map_err(|error| error.help(HELP))?;
-    if log["version"] != "2.1.0" || !log["runs"].is_array() {
-        return Err(Error::input("it is not SARIF 2.1.0").help(HELP));
-    }
-    let runs = list(&log["runs"]);
+    let runs = match serde_json::from_str(&text) {
+        Ok(Log { version, runs: Some(runs) }) if version == "2.1.0" => runs,
+        Err(cause) if !cause.is_data() => {
+            return Err(Error::input(cause).context("it is not JSON").help(HELP));
+        }
+        _ => return Err(Error::input("it is not SARIF 2.1.0").help(HELP)),
+    };
     // An empty list says that nothing was found, and none at all that nothing was looked at.
-    if !runs.is_empty() && !runs.iter().any(|run| run["results"].is_array()) {
+    if !runs.is_empty() && !runs.iter().any(|run| run.results.is_some()) {
         return Err(Error::input("it has no `results`, so its scanner did not run")
             .help("see that scanner's own log"));
     }
@@ -83,23 +126,23 @@ pub fn relocate<'a>(results: &mut [Imported], files: impl IntoIterator<Item = &'
     }
 }
 
-fn read_run(run: &Value) -> Vec<Imported> {
-    let driver = &run["tool"]["driver"];
+fn read_run(run: &Run) -> Vec<Imported> {
+    let driver = &run.tool["driver"];
     let tool = driver["name"].as_str().and_then(|name| name.split_whitespace().next()).unwrap_or("imported");
-    let components = [driver].into_iter().chain(list(&run["tool"]["extensions"]));
+    let components = [driver].into_iter().chain(list(&run.tool["extensions"]));
     let rules = components.flat_map(|component| list(&component["rules"]));
     let rules: FxHashMap<&str, &Value> =
         rules.filter_map(|rule| Some((rule["id"].as_str()?, rule))).collect();
 
-    let is_open = |result: &&Value| {
+    let is_open = |result: &Value| {
         let is_in_force = |it: &Value| !matches!(it["status"].as_str(), Some("rejected" | "underReview"));
         !list(&result["suppressions"]).iter().any(is_in_force)
             && result["baselineState"] != "absent"
             && !matches!(result["kind"].as_str(), Some("pass" | "notApplicable"))
     };
-    let wordings =
-        list(&run["results"]).iter().map(|one| (one["ruleId"].as_str(), one["message"]["text"].as_str()));
-    let messages = wordings.unique().counts_by(|(rule, _)| rule);
+    let results = run.results.as_deref().unwrap_or_default();
+    let messages =
+        results.iter().map(|result| &result.wording).unique().counts_by(|[rule, _]| rule.as_deref());
     let imported = |result: &Value| {
         let indexed =
             result["ruleIndex"].as_u64().map_or(&Value::Null, |index| &driver["rules"][index as usize]);
@@ -129,7 +172,8 @@ fn read_run(run: &Value) -> Vec<Imported> {
             flow: flow.iter().map(|hop| place(run, &hop["location"])).collect(),
         }
     };
-    list(&run["results"]).iter().filter(is_open).map(imported).collect()
+    let results = results.iter().flat_map(|result| serde_json::from_str(&result.text));
+    results.filter(is_open).map(|result| imported(&result)).collect()
 }
 
 /// A message with its placeholders filled in, and without its escapes and the targets of its links.
@@ -184,10 +228,10 @@ fn severity(result: &Value, rule: &Value) -> Severity {
     }
 }
 
-fn place(run: &Value, location: &Value) -> Place {
+fn place(run: &Run, location: &Value) -> Place {
     let (artifact, region) =
         (&location["physicalLocation"]["artifactLocation"], &location["physicalLocation"]["region"]);
-    let listed = || run["artifacts"][artifact["index"].as_u64()? as usize]["location"]["uri"].as_str();
+    let listed = || run.artifacts[artifact["index"].as_u64()? as usize]["location"]["uri"].as_str();
     let uri = artifact["uri"].as_str().or_else(listed).unwrap_or_default();
     let path =
         percent_decode_str(uri.strip_prefix("file://").unwrap_or(uri)).decode_utf8_lossy().replace('\\', "/");

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{Finding, Report, Step};
@@ -19,37 +20,55 @@ const MOST_LOCATIONS_IN_ALL: usize = 100_000;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
-pub fn log(report: &Report) -> Value {
+#[derive(Serialize)]
+struct Log<'a> {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run<'a>; 1],
+}
+
+#[derive(Serialize)]
+struct Run<'a> {
+    #[serde(flatten)]
+    about: Value,
+    results: Results<'a>,
+}
+
+/// Each is made as it is written, since the trees of all would take a gigabyte.
+struct Results<'a>(&'a Report, Vec<Entry<'a>>);
+
+impl Serialize for Results<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(report, entries) = self;
+        let rules = report.rules.keys().collect_vec();
+        serializer.collect_seq(entries.iter().map(|entry| {
+            let mut result = result(entry, rules.binary_search(&&entry.finding.rule).unwrap_or_default());
+            if report.since.is_some() {
+                result["baselineState"] = json!(if entry.is_new { "new" } else { "unchanged" });
+            }
+            result
+        }))
+    }
+}
+
+pub fn log(report: &Report) -> impl Serialize {
     let plan = Plan::new(report);
-    let rules = report.rules.keys().collect_vec();
-    let results = plan.results.iter().map(|entry| {
-        let mut result = result(entry, rules.binary_search(&&entry.finding.rule).unwrap_or_default());
-        if report.since.is_some() {
-            result["baselineState"] = json!(if entry.is_new { "new" } else { "unchanged" });
-        }
-        result
-    });
-    // Moved in afterwards, because `json!` would copy them.
-    let results = Value::Array(results.collect());
-    let mut log = json!({
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{
-            "tool": {"driver": {
-                "name": "ousast",
-                "semanticVersion": env!("CARGO_PKG_VERSION"),
-                "rules": report.rules.iter().map(|(id, info)| rule(id, info)).collect_vec(),
-            }},
-            "columnKind": "utf16CodeUnits",
-            "invocations": [{
-                "executionSuccessful": report.coverage.is_whole(),
-                "toolExecutionNotifications": notifications(report, &plan.cuts),
-            }],
-            "properties": {"files": report.coverage.files, "suppressed": report.suppressed.len()},
+    let about = json!({
+        "tool": {"driver": {
+            "name": "ousast",
+            "semanticVersion": env!("CARGO_PKG_VERSION"),
+            "rules": report.rules.iter().map(|(id, info)| rule(id, info)).collect_vec(),
+        }},
+        "columnKind": "utf16CodeUnits",
+        "invocations": [{
+            "executionSuccessful": report.coverage.is_whole(),
+            "toolExecutionNotifications": notifications(report, &plan.cuts),
         }],
+        "properties": {"files": report.coverage.files, "suppressed": report.suppressed.len()},
     });
-    log["runs"][0]["results"] = results;
-    log
+    let runs = [Run { about, results: Results(report, plan.results) }];
+    Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs }
 }
 
 /// What a report's SARIF leaves out to keep within the limits, in sentences.

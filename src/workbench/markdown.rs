@@ -1,14 +1,13 @@
 //! A Markdown document as a flat list of blocks, each with its place in the text.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::Read;
 use std::ops::Range;
 
 use camino::Utf8Path;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
+use crate::input;
 use crate::text::{decode_strictly, one_line};
 
 /// The most that a draft or a plan may hold, in bytes.
@@ -38,13 +37,7 @@ pub enum Kind {
 
 /// A document's text. UTF-8 comes back byte for byte.
 pub fn read(file: &Utf8Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    File::open(file)
-        .and_then(|opened| opened.take(LONGEST + 1).read_to_end(&mut bytes))
-        .or_input(|| format!("cannot read {file}"))?;
-    if bytes.len() as u64 > LONGEST {
-        return Err(Error::input(format!("{file} is larger than {} MiB", LONGEST >> 20)));
-    }
+    let bytes = input::read(file, LONGEST, "split it")?;
     let text = str::from_utf8(&bytes).map(Cow::from).or_else(|_| decode_strictly(&bytes));
     match text.ok().filter(|text| !text.contains('\0')) {
         None => Err(Error::input(format!("{file} is not UTF-8 text")).help("save it as UTF-8")),

@@ -1,12 +1,18 @@
 //! The stated limits: what is within one works, and what is far past it is refused within a gigabyte of memory.
 
+use std::process::Stdio;
+
+use rustix::process::Signal;
+
+use crate::engine::{eventually, project, signal};
 use crate::workspace::{Run, Workspace};
 
 const VIEW: &str =
     "import os\nfrom flask import request\n\ndef view():\n    os.system(request.args['host'])\n";
 
 impl Workspace {
-    fn capped(&self, arguments: &str) -> Run {
+    /// Runs the binary within a gigabyte of memory.
+    pub fn capped(&self, arguments: &str) -> Run {
         let mut shell = self.program("sh");
         shell
             .env("RAYON_NUM_THREADS", "2")
@@ -54,4 +60,35 @@ fn a_small_repository_that_names_gigabytes_of_paths_is_refused() {
         tree() { for n in $(seq 1000); do printf '%s %s\t%s\n' "$1" "$2" "$name$n"; done | git mktree; }
         git commit-tree -m many $(tree '040000 tree' $(tree '100644 blob' $(echo | git hash-object -w --stdin)))"#);
     workspace.capped(&format!("scan -j2 --pin {commit}")).exits(2).says("256 MiB of paths");
+}
+
+#[test]
+fn each_vast_file_is_refused_by_name() {
+    for (file, command, limit) in [
+        ("loop.yaml", "check", 256),
+        (".env", "memory rows", 1),
+        ("rows.jsonl", "memory ingest rows.jsonl", 64),
+        ("draft.md", "harden new ../run --spec draft.md", 1),
+    ] {
+        let workspace = project("", &[]);
+        workspace.write_vast(file);
+        workspace.capped(command).exits(2).says(&format!("{file} is larger than {limit} MiB"));
+        assert!(!workspace.memory.exists());
+    }
+    project("", &[]).capped("memory ingest /dev/zero").exits(2).says("/dev/zero is larger than 64 MiB");
+    let workspace =
+        project("a: {outputs: [out], depfile: out.d, run: touch out; truncate -s 65M out.d}", &[]);
+    workspace.run("build").exits(1).says("out.d is larger than 64 MiB");
+}
+
+#[test]
+fn one_signal_ends_a_build_that_does_not_look_for_it() {
+    let workspace = Workspace::default();
+    workspace.sh("mkfifo loop.yaml");
+    let mut build = workspace.command("build").stderr(Stdio::null()).spawn().unwrap();
+    // This opens once the build is reading, and keeps it there.
+    let _graph = std::fs::File::create(workspace.path("loop.yaml")).unwrap();
+    signal(&build, Signal::TERM);
+    eventually("the build ends", || build.try_wait().unwrap().is_some());
+    assert_eq!(build.wait().unwrap().code(), Some(130));
 }

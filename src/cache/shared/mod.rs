@@ -141,10 +141,8 @@ impl<'a> Shared<'a> {
         let failure = self.unreadable.get().map(|error| (error, "went on without"));
         let failure = failure.or(self.unwritable.get().map(|error| (error, "stopped adding to")));
         let failure = failure.filter(|(error, _)| error.exit() != Exit::Interrupted);
-        let failure = failure.map(|(error, what)| {
-            let remedy = error.remedy().map(|remedy| format!(" ({remedy})")).unwrap_or_default();
-            format!("the build {what} the shared cache: {error}{remedy}")
-        });
+        let failure = failure
+            .map(|(error, what)| format!("the build {what} the shared cache: {}", error.with_remedy()));
         let damage =
             self.salt.get().map(|_| format!("{} holds damaged data, which was not used", self.depot));
         failure.into_iter().chain(damage)

@@ -11,6 +11,7 @@ use serde::Deserialize;
 
 use super::manifest::{Field, Kind, Manifest, Question, Task};
 use crate::error::{Context, Error, Result, likely};
+use crate::input;
 use crate::text::{one_line, pattern};
 use crate::workbench::markdown;
 
@@ -78,7 +79,7 @@ pub fn read(file: &Utf8Path, text: &str, manifest: &mut Manifest) -> Result<()> 
             let error = Error::input(format!("{file}:{}: YAML reads this issue as a comment", line + 1));
             return Err(error.help("put it in quotes, or leave out the `#`"));
         }
-        Some("yaml" | "yml") => serde_yaml::from_str::<Plan>(data).or_input(failure)?.tasks,
+        Some("yaml" | "yml") => input::yaml::<Plan>(data).or_input(failure)?.tasks,
         Some("json") => serde_json::from_str::<Plan>(data).or_input(failure)?.tasks,
         _ => from_markdown(text).map_err(|error| error.context(failure()))?,
     };

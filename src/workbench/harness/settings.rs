@@ -7,6 +7,7 @@ use serde_yaml::Value;
 
 use super::files::read_within;
 use crate::error::{Context, Error, Result, likely};
+use crate::input;
 use crate::source::{Repository, decode};
 
 const FILE: &str = ".specify/extensions/harness/harness-config.yml";
@@ -109,7 +110,7 @@ impl Settings {
 
     fn read(&mut self, yaml: &str) -> Result<()> {
         type Section = Option<serde_yaml::Mapping>;
-        let sections: Section = serde_yaml::from_str(yaml).map_err(Error::input)?;
+        let sections: Section = input::yaml(yaml).map_err(Error::input)?;
         for (section, keys) in sections.unwrap_or_default() {
             let section = scalar(&section);
             let keys =

@@ -112,6 +112,6 @@ fn graphs_past_the_limits_are_refused() {
         (format!("vars: {{items: [{items}]}}\ntargets:\n{targets}"), "two million nodes"),
     ] {
         w.write("loop.yaml", format!("version: 1\n{text}"));
-        w.run("check").exits(2).says(refusal);
+        w.capped("check").exits(2).says(refusal);
     }
 }
