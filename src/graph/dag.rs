@@ -202,6 +202,10 @@ impl Graph {
         let mut targets: FxHashMap<_, _> = names.iter().map(|&name| (target_of(name), Vec::new())).collect();
         self.ids()
             .for_each(|id| targets.get_mut(self.target(id)).into_iter().for_each(|nodes| nodes.push(id)));
+        let items = std::cell::LazyCell::new(|| {
+            let nodes = targets.values().flatten();
+            FxHashMap::from_iter(nodes.map(|&id| ((self.target(id), self.item(id)), id)))
+        });
         let mut selected = Vec::new();
         for &name in names {
             let (target, nodes) = (target_of(name), &targets[target_of(name)]);
@@ -210,10 +214,8 @@ impl Graph {
                     || Fault::unknown("target", target, self.ids().map(|id| self.target(id)).dedup());
                 selected.push(self.producer(&paths::normalise(name)).ok_or_else(unknown)?.1);
             } else if let Some((_, item)) = name.split_once(':') {
-                let spellings = [item, &paths::normalise(item)];
-                let node =
-                    nodes.iter().find(|&&id| self.item(id).is_some_and(|item| spellings.contains(&item)));
-                selected.push(*node.ok_or_else(|| {
+                let find = |item: &str| items.get(&(target, Some(item))).copied();
+                selected.push(find(item).or_else(|| find(&paths::normalise(item))).ok_or_else(|| {
                     Fault::unknown("item", item, nodes.iter().filter_map(|&id| self.item(id)))
                 })?);
             } else {

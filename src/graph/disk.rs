@@ -118,7 +118,9 @@ impl<'a> Disk<'a> {
             found.empty_folders.push(self.arena.alloc_str(folder));
         }
         above.push(identity);
-        for (name, is_folder) in names {
+        let start = paths::below(&glob.prefix, folder).unwrap_or_default();
+        let names = &names[names.partition_point(|(name, _)| name.as_str() < start)..];
+        for (name, is_folder) in names.iter().take_while(|(name, _)| name.starts_with(start)) {
             let path = paths::join(folder, name);
             if *is_folder && depth > 1 && Some(path.as_str()) != self.cache && !skip(&path) {
                 self.walk(&path, depth - 1, glob, skip, above, found)?;

@@ -5,7 +5,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use include_dir::{Dir, include_dir};
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::Deserialize;
 
 use super::fault::{Checked, Fault, Text, Within};
@@ -119,7 +119,7 @@ impl<'a> Document<'a> {
             root: &root,
             vars: &own,
             files: Vec::new(),
-            seen: Vec::new(),
+            seen: FxHashSet::default(),
             open: Vec::new(),
         };
         let targets = includes.add(top, &folder)?;
@@ -228,7 +228,7 @@ struct Includes<'r, 'a> {
     vars: &'r Vars<'a>,
     /// Each after those that it includes.
     files: Vec<GraphFile<'a>>,
-    seen: Vec<Utf8PathBuf>,
+    seen: FxHashSet<Utf8PathBuf>,
     open: Vec<Utf8PathBuf>,
 }
 
@@ -270,7 +270,7 @@ impl<'a> Includes<'_, 'a> {
         };
         if self.open.contains(&path) {
             return Err(Fault::new(format!("{include} includes itself")));
-        } else if self.seen.contains(&path) {
+        } else if !self.seen.insert(path.clone()) {
             return Ok(Targets::default());
         }
         let yaml = match builtin {
@@ -282,7 +282,6 @@ impl<'a> Includes<'_, 'a> {
             }
             None => self.reader.file(&path)?,
         };
-        self.seen.push(path.clone());
         self.open.push(path.clone());
         let targets = self.add(graph_file(yaml)?, path.parent().unwrap_or(folder));
         self.open.pop();

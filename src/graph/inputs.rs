@@ -12,7 +12,7 @@ use super::Subject;
 use super::dag::{Graph, NodeId, SubjectId};
 use super::disk::Disk;
 use super::fault::{Checked, Fault, Within};
-use super::paths::{self, Filter, Glob};
+use super::paths::{self, Exclusions, Filter, Glob};
 use super::shell::Script;
 use super::template::{Pattern, Scope, Words};
 
@@ -78,14 +78,15 @@ impl<'s, 'a> Inputs<'s, 'a> {
         scope: Scope<'_, 'a>,
         links: &mut Links,
     ) -> Checked<Words<'a>> {
-        let mut exclusions = Vec::new();
+        let mut exclusions = Exclusions::default();
         for template in templates.iter().filter_map(|template| template.strip_prefix('!')) {
             for pattern in scope.patterns(template).within(template)? {
-                let glob = match pattern {
-                    Pattern::Plain(path) => self.arena.alloc_str(&paths::escape(path)),
-                    Pattern::Glob { glob, .. } => glob,
-                };
-                exclusions.push(self.disk.glob(glob).within(template)?);
+                match pattern {
+                    Pattern::Plain(path) => drop(exclusions.paths.insert(paths::normalise(path).into())),
+                    Pattern::Glob { glob, .. } => {
+                        exclusions.globs.push(self.disk.glob(glob).within(template)?)
+                    }
+                }
             }
         }
         let mut words = Words::new();
@@ -100,7 +101,7 @@ impl<'s, 'a> Inputs<'s, 'a> {
     fn input(
         &mut self,
         pattern: Pattern<'a>,
-        exclusions: &[Rc<Glob>],
+        exclusions: &Exclusions,
         links: &mut Links,
         words: &mut Words<'a>,
     ) -> Checked<()> {
@@ -113,7 +114,7 @@ impl<'s, 'a> Inputs<'s, 'a> {
             Pattern::Plain(written) | Pattern::Glob { written, .. } => written,
         };
         let path = self.normalise(written);
-        if written.is_empty() || exclusions.iter().any(|exclusion| exclusion.covers(path)) {
+        if written.is_empty() || exclusions.cover(path) {
             return Ok(());
         }
         words.push(path);
@@ -123,7 +124,7 @@ impl<'s, 'a> Inputs<'s, 'a> {
                 return Err(fault.help("write the result to another path"));
             }
             Some((_, producer)) => drop(links.needs.insert(producer)),
-            None if self.disk.root.join(path).is_dir() || !self.outputs_below(path).is_empty() => {
+            None if self.disk.root.join(path).is_dir() || self.has_outputs_below(path) => {
                 let glob = self.disk.glob(self.arena.alloc_str(&paths::join(&paths::escape(path), "**")))?;
                 return self.link_glob(&glob, exclusions, links, None);
             }
@@ -141,7 +142,7 @@ impl<'s, 'a> Inputs<'s, 'a> {
     fn link_glob(
         &mut self,
         glob: &Glob,
-        exclusions: &[Rc<Glob>],
+        exclusions: &Exclusions,
         links: &mut Links,
         mut words: Option<&mut Words<'a>>,
     ) -> Checked<()> {
@@ -150,7 +151,7 @@ impl<'s, 'a> Inputs<'s, 'a> {
             | Match::EmptyFolder(path)
             | Match::Output(path)
             | Match::Inside { output: path, .. }) = found;
-            if exclusions.iter().any(|exclusion| exclusion.covers(path)) {
+            if exclusions.cover(path) {
                 continue;
             }
             let producer = self.graph.producer(path).map(|(_, node)| node);
@@ -186,7 +187,7 @@ impl<'s, 'a> Inputs<'s, 'a> {
             return Ok([Match::Inside { output: keep(output), certain: true }].into());
         }
         let mut matches = Vec::new();
-        for &id in self.outputs_below(&glob.folder) {
+        for &id in self.outputs_from(&glob.prefix) {
             let path = &self.graph.subjects[id];
             let depth = paths::below(path, &glob.folder).map_or(0, |rest| rest.split('/').count());
             let certain = self.folders.contains(&id);
@@ -202,7 +203,7 @@ impl<'s, 'a> Inputs<'s, 'a> {
         let is_output = |path: &str| self.graph.output(path).is_some();
         let found = self.disk.find(glob, &|path| is_output(path) || (self.leftover)(path))?;
         matches.extend(found.files.into_iter().map(|path| (path, Match::Source(path))));
-        let empty = found.empty_folders.into_iter().filter(|folder| self.outputs_below(folder).is_empty());
+        let empty = found.empty_folders.into_iter().filter(|folder| !self.has_outputs_below(folder));
         matches.extend(empty.map(|folder| (folder, Match::EmptyFolder(folder))));
         matches.sort_by(|a, b| a.0.split('/').cmp(b.0.split('/')));
         let matches: Rc<[_]> = matches.into_iter().map(|found| found.1).collect();
@@ -215,15 +216,19 @@ impl<'s, 'a> Inputs<'s, 'a> {
         self.graph.recipe(node).has_depfile && self.graph.node(node).outputs.end == output + 1
     }
 
-    fn outputs_below(&self, folder: &str) -> &[SubjectId] {
+    fn has_outputs_below(&self, folder: &str) -> bool {
+        !self.outputs_from(&paths::join(folder, "")).is_empty()
+    }
+
+    /// Those whose paths start with `prefix`.
+    fn outputs_from(&self, prefix: &str) -> &[SubjectId] {
         let subjects = &self.graph.subjects;
         let sorted = self.sorted_outputs.get_or_init(|| {
             let outputs = (0..subjects.count()).take_while(|&id| self.graph.is_output(id));
             outputs.sorted_unstable_by_key(|&id| &subjects[id]).collect()
         });
-        let prefix = paths::join(folder, "");
         let rest = &sorted[sorted.partition_point(|&id| subjects[id] < *prefix)..];
-        &rest[..rest.partition_point(|&id| subjects[id].starts_with(&prefix))]
+        &rest[..rest.partition_point(|&id| subjects[id].starts_with(prefix))]
     }
 
     /// Links one of a node's `tools`: a path, or a name that is on `PATH` or in the root.
@@ -250,7 +255,7 @@ impl<'s, 'a> Inputs<'s, 'a> {
                 _ => drop(links.reads.insert(self.intern(Subject::Program(program, search)))),
             }
         }
-        let written = script.writes.iter().map(|path| paths::normalise(path)).collect_vec();
+        let written: FxHashSet<_> = script.writes.iter().map(|path| paths::normalise(path)).collect();
         for (word, is_glob) in words {
             // `--config=a.toml`, `if=a.img` and `@a.args` name files too.
             let value = word.split_once('=').map(|(_, value)| value).or(word.strip_prefix('@'));

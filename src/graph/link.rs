@@ -35,6 +35,8 @@ pub struct Linker<'s, 'a> {
     uses: FxHashMap<NodeId, Use>,
     values: FxHashMap<NodeId, Vec<(String, String)>>,
     guessed: Vec<(NodeId, NodeId)>,
+    /// The digests of the variables that have been used.
+    variables: FxHashMap<&'a str, Digest>,
 }
 
 pub fn link<'s, 'a>(
@@ -45,13 +47,25 @@ pub fn link<'s, 'a>(
     scope: Scope<'s, 'a>,
     actions: &'s [Signature],
 ) -> Checked<(Graph, Details)> {
-    let (recipes, uses, values, guessed) = Default::default();
+    let (recipes, uses, values, guessed, variables) = Default::default();
     let subjects = &inputs.graph.subjects;
     let outputs = scope
         .arena
         .alloc_slice_fill_with(subjects.count() as usize, |id| &*scope.arena.alloc_str(&subjects[id as u32]));
-    let mut linker =
-        Linker { document, rules, scope, actions, needs, outputs, inputs, recipes, uses, values, guessed };
+    let mut linker = Linker {
+        document,
+        rules,
+        scope,
+        actions,
+        needs,
+        outputs,
+        inputs,
+        recipes,
+        uses,
+        values,
+        guessed,
+        variables,
+    };
     linker.for_each_node(Linker::outline)?;
     linker.inputs.graph.recipes = linker.recipes.iter().cloned().collect();
     let outlines = linker.inputs.graph.nodes.iter().map(|node| node.recipe).collect_vec();
@@ -104,27 +118,20 @@ impl<'s, 'a> Linker<'s, 'a> {
         links.needs.extend(written.iter().flat_map(|need| need.1.ids()));
 
         let used = RefCell::default();
-        let mut needed = Vec::new();
+        // By the entry of `needs` as it is written, and by its target alone.
+        let mut needed = FxHashMap::<_, Words>::default();
         for &(name, nodes) in written.iter().filter(|_| recipe.work != Work::Group) {
-            let outputs = self
-                .needs
-                .workers(nodes.ids())?
-                .into_iter()
-                .flat_map(|need| self.products(need).ids())
-                .collect_vec();
-            links.reads.extend(&outputs);
-            needed.push((name, outputs));
+            let workers = self.needs.workers(nodes.ids())?;
+            let outputs = workers.into_iter().flat_map(|need| self.products(need).ids());
+            links.reads.extend(outputs.clone());
+            for name in [name].into_iter().chain(name.split_once(':').map(|(target, _)| target)) {
+                needed.entry(name).or_default().extend(outputs.clone().map(|id| self.outputs[id as usize]));
+            }
         }
-        let paths = self.outputs;
         let outputs_of = |name: &str| {
-            let mut matching = needed
-                .iter()
-                .filter(|need| need.0 == name || need.0.split(':').next() == Some(name))
-                .peekable();
             let missing =
                 || Fault::new(format!("`{name}` is not in this target's `needs`")).help("add it there");
-            matching.peek().ok_or_else(missing)?;
-            Ok(matching.flat_map(|need| &need.1).map(|&output| paths[output as usize]).collect())
+            needed.get(name).cloned().ok_or_else(missing)
         };
         let scope = Scope { needs: Some(&outputs_of), used: Some(&used), ..scope };
         let inputs = self.inputs.declared(&rule.target.inputs().texts()?, scope, &mut links)?;
@@ -141,11 +148,10 @@ impl<'s, 'a> Linker<'s, 'a> {
                 &mut notes,
             )?,
         };
-        notes.extend(
-            used.take()
-                .into_iter()
-                .map(|name: &str| (format!("variable {name} changed"), Digest::of(&scope.vars[name]))),
-        );
+        for name in used.take() {
+            let digest = self.variables.entry(name).or_insert_with(|| Digest::of(&scope.vars[name]));
+            notes.push((format!("variable {name} changed"), *digest));
+        }
         recipe.notes = notes
             .iter()
             .map(|(note, value)| (self.inputs.intern(Subject::Note(note)), *value))

@@ -20,11 +20,14 @@ pub struct Needs<'s, 'a> {
     items: RefCell<FxHashMap<&'a str, FxHashMap<&'a str, NodeId>>>,
     /// Whether two targets are over the same items.
     parallel: RefCell<FxHashMap<(&'a str, &'a str), bool>>,
+    /// The workers of the groups that were asked about.
+    members: RefCell<FxHashMap<NodeId, Vec<NodeId>>>,
 }
 
 impl<'s, 'a> Needs<'s, 'a> {
     pub fn new(rules: &'s [Rule<'a>], targets: &'s Targets<'a>, scope: Scope<'s, 'a>) -> Self {
-        Self { rules, targets, scope, items: RefCell::default(), parallel: RefCell::default() }
+        let (items, parallel, members) = Default::default();
+        Self { rules, targets, scope, items, parallel, members }
     }
 
     /// Each entry of a node's `needs`, with the nodes that it means.
@@ -39,36 +42,30 @@ impl<'s, 'a> Needs<'s, 'a> {
     }
 
     /// The nodes that do the work of these: a group stands for its needs.
-    pub fn workers(&self, nodes: impl DoubleEndedIterator<Item = NodeId>) -> Checked<Vec<NodeId>> {
-        self.search(nodes, Self::is_group)
-            .map(|found| found.into_iter().filter(|&node| !self.is_group(node)).collect())
+    pub fn workers(&self, nodes: impl DoubleEndedIterator<Item = NodeId> + Clone) -> Checked<Vec<NodeId>> {
+        let mut found = search(nodes.clone(), |node| match self.members.borrow().get(&node) {
+            Some(members) => Ok(members.clone()),
+            None if self.is_group(node) => self.direct(node),
+            None => Ok(Vec::new()),
+        })?;
+        found.retain(|&node| !self.is_group(node));
+        let group = nodes.exactly_one().ok().filter(|&node| self.is_group(node));
+        self.members.borrow_mut().extend(group.map(|group| (group, found.clone())));
+        Ok(found)
     }
 
     /// These nodes and all that they need, however indirectly.
     pub fn closure(&self, nodes: impl DoubleEndedIterator<Item = NodeId>) -> Checked<Vec<NodeId>> {
-        self.search(nodes, |_, _| true)
+        search(nodes, |node| self.direct(node))
+    }
+
+    fn direct(&self, node: NodeId) -> Checked<Vec<NodeId>> {
+        Ok(self.written(node)?.iter().flat_map(|need| need.1.ids()).collect())
     }
 
     fn is_group(&self, node: NodeId) -> bool {
         let target = rule_of(self.rules, node).target;
         target.run().is_null() && target.uses().is_null()
-    }
-
-    fn search(
-        &self,
-        nodes: impl DoubleEndedIterator<Item = NodeId>,
-        enter: fn(&Self, NodeId) -> bool,
-    ) -> Checked<Vec<NodeId>> {
-        let (mut stack, mut seen, mut found) = (nodes.rev().collect_vec(), FxHashSet::default(), Vec::new());
-        while let Some(node) = stack.pop() {
-            if seen.insert(node) {
-                found.push(node);
-                if enter(self, node) {
-                    stack.extend(self.written(node)?.iter().flat_map(|need| need.1.ids()).rev());
-                }
-            }
-        }
-        Ok(found)
     }
 
     fn resolve(&self, name: &'a str, from: &Rule<'a>, own_item: &str) -> Checked<Span> {
@@ -96,4 +93,19 @@ impl<'s, 'a> Needs<'s, 'a> {
         let index = || rule.items.iter().map(|item| item_name(*item)).zip(rule.nodes.ids()).collect();
         self.items.borrow_mut().entry(rule.name).or_insert_with(index).get(item).copied()
     }
+}
+
+/// These nodes and all that `next` leads to, depth first.
+fn search(
+    nodes: impl DoubleEndedIterator<Item = NodeId>,
+    next: impl Fn(NodeId) -> Checked<Vec<NodeId>>,
+) -> Checked<Vec<NodeId>> {
+    let (mut stack, mut seen, mut found) = (nodes.rev().collect_vec(), FxHashSet::default(), Vec::new());
+    while let Some(node) = stack.pop() {
+        if seen.insert(node) {
+            found.push(node);
+            stack.extend(next(node)?.into_iter().rev());
+        }
+    }
+    Ok(found)
 }

@@ -1,6 +1,8 @@
 //! Paths and globs as a graph spells them: relative to the root, with `/` between their parts.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use globset::{GlobBuilder, GlobMatcher};
 
@@ -68,9 +70,10 @@ pub fn escape(text: &str) -> String {
     text.chars().flat_map(|c| r"*?[]{},\".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }
 
-#[derive(Clone)]
 pub struct Glob {
     matcher: GlobMatcher,
+    /// What every match starts with.
+    pub prefix: String,
     /// The folder that holds every match.
     pub folder: String,
     /// How many levels below it a match can be.
@@ -92,7 +95,7 @@ impl Glob {
             literal.extend(if c == '\\' { chars.next() } else { Some(c) });
         }
         let depth = if glob.contains("**") { usize::MAX } else { 1 + chars.filter(|&c| c == '/').count() };
-        Ok(Self { matcher, folder: parent(&literal).to_owned(), depth })
+        Ok(Self { matcher, folder: parent(&literal).to_owned(), prefix: literal, depth })
     }
 
     pub fn text(&self) -> &str {
@@ -102,32 +105,48 @@ impl Glob {
     pub fn matches(&self, path: &str) -> bool {
         self.matcher.is_match(path)
     }
+}
 
-    /// Whether it matches the path or a folder above it, which is how `!glob` leaves out.
-    pub fn covers(&self, path: &str) -> bool {
-        ancestors(path).any(|path| self.matches(path))
+/// What `!path` and `!glob` leave out: their matches, and all below those.
+#[derive(Default)]
+pub struct Exclusions {
+    pub paths: BTreeSet<String>,
+    pub globs: Vec<Rc<Glob>>,
+}
+
+impl Exclusions {
+    pub fn cover(&self, path: &str) -> bool {
+        ancestors(path)
+            .any(|path| self.paths.contains(path) || self.globs.iter().any(|glob| glob.matches(path)))
     }
 }
 
 /// The files of one folder that match a glob and none of the exclusions.
 pub struct Filter {
     pub folder: String,
-    globs: Vec<Glob>,
+    glob: Glob,
+    exclusions: Exclusions,
 }
 
 impl Filter {
-    pub fn encode(folder: &str, glob: &Glob, exclusions: &[impl AsRef<Glob>]) -> String {
-        let exclusions = exclusions.iter().map(|exclusion| exclusion.as_ref().text());
-        itertools::join([folder, glob.text()].into_iter().chain(exclusions), "\0")
+    /// Only the part of the `output` folder that can hold a match is looked at.
+    pub fn encode(output: &str, glob: &Glob, exclusions: &Exclusions) -> String {
+        let folder = if below(&glob.folder, output).is_some() { &glob.folder } else { output };
+        let globs = exclusions.globs.iter().map(|glob| glob.text().to_owned());
+        let excluded = globs.chain(exclusions.paths.iter().map(|path| escape(path)));
+        itertools::join([folder.to_owned(), glob.text().to_owned()].into_iter().chain(excluded), "\0")
     }
 
     pub fn decode(encoded: &str) -> Self {
         let mut parts = encoded.split('\0');
-        let folder = parts.next().unwrap_or_default().to_owned();
-        Self { folder, globs: parts.map(|glob| Glob::new(glob).expect("it was checked at load")).collect() }
+        let compile = |glob| Glob::new(glob).expect("it was checked at load");
+        let (folder, glob) = (parts.next().unwrap_or_default(), compile(parts.next().unwrap_or_default()));
+        let exclusions =
+            Exclusions { globs: parts.map(compile).map(Rc::new).collect(), ..Exclusions::default() };
+        Self { folder: folder.to_owned(), glob, exclusions }
     }
 
     pub fn keeps(&self, path: &str) -> bool {
-        self.globs[0].matches(path) && !self.globs[1..].iter().any(|exclusion| exclusion.covers(path))
+        self.glob.matches(path) && !self.exclusions.cover(path)
     }
 }

@@ -44,6 +44,37 @@ fn globs_and_folders_make_edges_to_outputs_that_do_not_exist_yet() {
 }
 
 #[test]
+fn a_glob_takes_only_what_begins_as_it_does_among_sources_outputs_and_what_an_output_holds() {
+    let w = project(
+        "list: {each: [a, b], inputs: ['src/${{ item }}*', 'tree/${{ item }}/*', '!./src/ab/', '!tree/b/2', '!*/*.bak'], \
+                outputs: ['list.${{ item }}'], run: 'echo ${{ inputs }} > ${{ outputs }}'}
+         file: {inputs: [in], outputs: [src/b2], run: cp in src/b2}
+         tree: {inputs: [in], outputs: [tree], run: 'mkdir -p tree/a tree/b; touch tree/a/1 tree/b/2; cp in tree/b/1'}",
+        &[("in", "1"), ("src/A", ""), ("src/a", ""), ("src/a.bak", ""), ("src/ab", ""), ("src/b1", ""), ("src/c", "")],
+    );
+    w.build("");
+    assert_eq!(w.sh("cat list.a list.b"), "src/a tree/a/1\nsrc/b1 src/b2 tree/b/1");
+    w.write("in", "2");
+    assert_eq!(w.build("").ran(), ["file", "list:b", "tree"]);
+    w.write("src/ac", "");
+    assert_eq!(w.build("").ran(), ["list:a"]);
+}
+
+#[test]
+fn a_group_stands_for_the_same_outputs_whoever_asked_first() {
+    let w = project(
+        "step: {each: [a, b, c], outputs: ['${{ item }}'], run: 'touch ${{ outputs }}'}
+         inner: {needs: ['step:b', 'step:a']}
+         outer: {needs: ['step:c', inner, 'step:a']}
+         first: {needs: [inner], outputs: [first], run: 'echo ${{ needs.inner }} > first'}
+         second: {needs: [outer, 'step:b'], outputs: [second], run: 'echo ${{ needs.outer }}, ${{ needs.step }} > second'}",
+        &[],
+    );
+    w.build("");
+    assert_eq!(w.sh("cat first second"), "b a\nc b a, b");
+}
+
+#[test]
 fn items_may_be_maps_and_lists_expand_a_word_each() {
     let w = project(
         r#"^vars: {flags: [-a, "b c"], sizes: [{id: small, width: 1.10}, {id: large, width: 0x10}]}
