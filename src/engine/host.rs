@@ -250,18 +250,10 @@ impl Host for Services<'_, '_> {
         self.account.add(spend);
     }
 
-    fn slot(&self, kind: TypeId, key: Digest) -> Arc<Mutex<Option<Shared>>> {
-        self.session
-            .commons
-            .shared
-            .lock()
-            .unwrap()
-            .entry(self.case)
-            .or_default()
-            .values
-            .entry((kind, key))
-            .or_default()
-            .clone()
+    fn slot(&self, of_case: bool, kind: TypeId, key: Digest) -> Arc<Mutex<Option<Shared>>> {
+        let mut shelves = self.session.commons.shared.lock().unwrap();
+        let shelf = shelves.entry(self.case.filter(|_| of_case)).or_default();
+        shelf.values.entry((kind, key)).or_default().clone()
     }
 
     fn progress(&self, done: usize, total: usize) {

@@ -84,8 +84,10 @@ impl<'a> Site<'a> {
             };
             written.get(&entry.path).is_some_and(|tag| entry.kind() == Kind::Folder || is_same(tag))
         };
+        let mut moved = FxHashSet::default();
         for entry in entries.iter().filter(|entry| !is_ours(entry)) {
-            if !aside.iter().any(|moved| paths::below(&entry.path, moved).is_some()) {
+            if !paths::ancestors(&entry.path).any(|folder| moved.contains(folder)) {
+                moved.insert(entry.path.as_str());
                 self.shift(&entry.path, &format!("{WAITING}/{}", entry.path))?;
                 aside.push(entry.path.clone());
             }

@@ -124,7 +124,7 @@ impl Probe {
     pub fn survey(&self, graph: &Graph, book: &mut Book, subjects: &[SubjectId]) {
         let now = SystemTime::now();
         let known = &*book;
-        let changes = subjects.par_chunks(256).flat_map_iter(|chunk| {
+        let changes = subjects.par_chunks(256).with_max_len(1).flat_map_iter(|chunk| {
             let mut folder = OpenFolder::default();
             chunk.iter().filter_map(move |&id| {
                 let (subject, is_output, last) =

@@ -48,7 +48,7 @@ pub(super) trait Host: Sync {
     fn paid(&self) -> &dyn Units;
     fn model(&self) -> Result<Option<Model<'_>>>;
     fn charge(&self, spend: Spend);
-    fn slot(&self, kind: TypeId, key: Digest) -> Arc<Mutex<Option<Shared>>>;
+    fn slot(&self, of_case: bool, kind: TypeId, key: Digest) -> Arc<Mutex<Option<Shared>>>;
     fn progress(&self, done: usize, total: usize);
     fn warn(&self, message: String);
     fn proceed(&self) -> Result<()>;
@@ -108,13 +108,12 @@ impl Step<'_> {
         key: Digest,
         make: impl FnOnce() -> Result<T>,
     ) -> Result<Arc<T>> {
-        let slot = self.host.slot(TypeId::of::<T>(), key);
-        let mut slot = slot.lock().unwrap();
-        let value = match slot.clone() {
-            Some(value) => value,
-            None => slot.insert(Arc::new(make()?)).clone(),
-        };
-        Ok(value.downcast().expect("a slot holds one type"))
+        fill(&self.host.slot(true, TypeId::of::<T>(), key), make)
+    }
+
+    /// As [`Self::shared`], for a value that is the same for every case.
+    pub fn common<T: Any + Send + Sync>(&self, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
+        fill(&self.host.slot(false, TypeId::of::<T>(), Digest::default()), make)
     }
 
     /// Says how much of the work is done. It is cheap enough to call for every file.
@@ -142,6 +141,18 @@ impl Step<'_> {
     pub fn proceed(&self) -> Result<()> {
         self.host.proceed()
     }
+}
+
+fn fill<T: Any + Send + Sync>(
+    slot: &Mutex<Option<Shared>>,
+    make: impl FnOnce() -> Result<T>,
+) -> Result<Arc<T>> {
+    let mut slot = slot.lock().unwrap();
+    let value = match slot.clone() {
+        Some(value) => value,
+        None => slot.insert(Arc::new(make()?)).clone(),
+    };
+    Ok(value.downcast().expect("a slot holds one type"))
 }
 
 /// The output of an action's node.

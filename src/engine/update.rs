@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::built::{Done, Place, State};
 use super::content::{self, Blob, Content, Item, Kind, Seen, Stamp};
 use super::ledger::Change;
-use super::record::{Current, Fact, Flags, Header, Staleness, definition_tag, summarise};
+use super::record::{Current, Fact, Flags, Header, Record, Staleness, definition_tag, summarise};
 use super::results::{self, Stored};
 use super::session::Session;
 use super::witness::Witness;
@@ -204,6 +204,15 @@ impl<'s, 'a> Update<'s, 'a> {
     /// Empties the outputs' paths, and puts on record that whatever appears there next is the build's.
     fn claim(&self, aside: &mut Vec<String>) -> Result<()> {
         let Session { graph, site, .. } = self.session;
+        let flags = self.session.book().record(self.node).flags();
+        // With no record to tell an edit by, as after an upgrade, an action's folder is taken for the build's.
+        let is_orphan = graph.recipe(self.node).work == Work::Action && !flags.contains(Flags::KNOWN);
+        let written = std::cell::LazyCell::new(|| {
+            let book = self.session.book();
+            let Record { outputs, contents, .. } = book.record(self.node);
+            let named = |fact: &Fact| (book.name(graph, fact.subject).to_owned(), fact.tag);
+            FxHashMap::from_iter(outputs.iter().chain(contents).map(named))
+        });
         for id in graph.node(self.node).outputs.ids() {
             let output = &graph.subjects[id];
             site.prepare(output)?;
@@ -211,18 +220,8 @@ impl<'s, 'a> Update<'s, 'a> {
             if now.kind() == Kind::Absent {
                 continue;
             }
-            let book = self.session.book();
-            let record = book.record(self.node);
-            // With no record to tell an edit by, as after an upgrade, an action's folder is taken for the build's.
-            let is_orphan =
-                graph.recipe(self.node).work == Work::Action && !record.flags().contains(Flags::KNOWN);
-            let is_ours = is_orphan
-                || record.flags().contains(Flags::CLAIMED)
-                || record.outputs.contains(&Fact::new(id, &now));
-            let written = record.outputs.iter().chain(record.contents).filter(|_| !is_ours);
-            let written: FxHashMap<_, _> =
-                written.map(|fact| (book.name(graph, fact.subject).to_owned(), fact.tag)).collect();
-            drop(book);
+            let is_ours =
+                is_orphan || flags.contains(Flags::CLAIMED) || written.get(output) == Some(&now.tag());
             if is_ours { site.remove(output) } else { site.clear(output, &written, aside) }?;
         }
         self.write(Change::Claim(self.node))

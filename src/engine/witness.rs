@@ -1,5 +1,6 @@
 //! Finds what a node read beyond its declared inputs, and whether any of it all moved while the node ran.
 
+use std::cell::LazyCell;
 use std::time::SystemTime;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,7 +9,7 @@ use super::content::{self, Entry, Kind, Seen, TICK};
 use super::record::Fact;
 use super::session::Session;
 use crate::error::{Error, Result};
-use crate::graph::{NodeId, Subject, SubjectId};
+use crate::graph::{Graph, NodeId, Subject, SubjectId};
 
 pub struct Witness<'s, 'a> {
     session: &'s Session<'a>,
@@ -64,13 +65,17 @@ impl<'s, 'a> Witness<'s, 'a> {
         let discovered = session.discovered(self.node)?;
         let mut listed: FxHashSet<_> =
             self.declared.iter().map(|read| read.0).filter(|_| !discovered.is_empty()).collect();
+        let direct = LazyCell::new(|| FxHashSet::from_iter(graph.needs(self.node)));
+        let indirect = LazyCell::new(|| graph.closure(vec![self.node]));
         for path in &discovered {
             let producer = graph.producer(path).map(|(_, producer)| producer);
             let subject = session.intern(Subject::File(path));
             if producer == Some(self.node) || !listed.insert(subject) {
                 continue;
             }
-            producer.map(|producer| self.require(producer, path)).transpose()?;
+            if let Some(producer) = producer.filter(|it| !direct.contains(it) && !indirect[*it as usize]) {
+                return Err(unawaited(graph, producer, path));
+            }
             let now = session.look(subject)?;
             let is_old = |entry: Entry| content::changed_at(&entry.stat) + TICK < self.start;
             let held = producer.is_some()
@@ -88,17 +93,11 @@ impl<'s, 'a> Witness<'s, 'a> {
             moved.into_iter().map(|subject| Subject::decode(&session.name(subject)).to_string()).collect(),
         ))
     }
+}
 
-    /// A node that reads another's output without waiting for it works only by luck.
-    fn require(&self, producer: NodeId, path: &str) -> Result<()> {
-        let graph = self.session.graph;
-        if graph.needs(self.node).contains(&producer) || graph.closure(vec![self.node])[producer as usize] {
-            return Ok(());
-        }
-        let error = Error::failed(format!(
-            "it read {path}, which `{}` writes, and nothing makes it wait for that",
-            graph.name(producer)
-        ));
-        Err(error.help(format!("add `{}` to its `needs`", graph.target(producer))))
-    }
+/// A node that reads another's output without waiting for it works only by luck.
+fn unawaited(graph: &Graph, producer: NodeId, path: &str) -> Error {
+    let name = graph.name(producer);
+    Error::failed(format!("it read {path}, which `{name}` writes, and nothing makes it wait for that"))
+        .help(format!("add `{}` to its `needs`", graph.target(producer)))
 }
