@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::site::Target;
+use super::site::{Target, Targets};
 use crate::agreement::{Judged, Verdicts};
 use crate::case::{Case, Site, Split};
-use crate::finding::{Family, Pass, RuleStatus, SkipReason, Verdict};
+use crate::finding::{Alert, Family, Pass, RuleStatus, SkipReason, Verdict};
 use crate::scope::{is_within, normalise};
 use crate::spend::Spend;
 
@@ -117,21 +118,25 @@ pub enum Grade {
 
 impl ScoredCase {
     pub fn new(case: &Case, repo: String, pin: &Verdicts, fixed: Option<&Verdicts>) -> Self {
-        let targets = case.sites.iter().map(Target::new).collect_vec();
+        let targets = Targets::new(&case.sites);
         let focus = normalise(case.path.as_deref().unwrap_or_default());
         let alerts = with_families(pin).filter(|(_, judged)| is_within(&judged.alert.place.path, &focus));
         let alerts = alerts.collect_vec();
-        let matched =
-            |family, judged| targets.iter().positions(|site| site.matches(family, judged)).collect_vec();
+        let mut at_sites = vec![Vec::new(); case.sites.len()];
+        for &(family, judged) in &alerts {
+            targets.touched(judged).for_each(|site| at_sites[site].push((family, judged)));
+        }
+        let (skipped, skipped_after) = (Skips::of(Some(pin)), Skips::of(fixed));
         let fix = Fix::new(pin, fixed, &targets);
 
-        let site = |(site, target): (&Site, &Target)| ScoredSite {
-            site: site.clone(),
+        let site = |(target, alerts): (&Target, Vec<_>)| ScoredSite {
+            site: target.site.clone(),
             family: target.family,
-            skipped: skip_reason(pin, &target.path),
+            skipped: skipped.reason(&target.path),
             syntax_errors: pin.coverage.partial.contains(&target.path),
-            alerts: (alerts.iter().filter(|(_, judged)| target.touches(judged)))
-                .map(|&(family, judged)| Standing {
+            alerts: alerts
+                .into_iter()
+                .map(|(family, judged): (_, &Judged)| Standing {
                     family,
                     judged: judged.clone(),
                     after_fix: fix.survivors(family, judged).cloned().collect(),
@@ -139,7 +144,7 @@ impl ScoredCase {
                 .collect(),
         };
         let finding = |&(family, judged): &(Family, _)| {
-            let (sites, Judged { alert, .. }) = (matched(family, judged), judged);
+            let (sites, Judged { alert, .. }) = (targets.matched(family, judged), judged);
             Finding {
                 rule: alert.rule.clone(),
                 family,
@@ -148,11 +153,11 @@ impl ScoredCase {
                 function: alert.function.clone(),
                 sites,
                 survives_as: fix.survivors(family, judged).map(|after| after.alert.rule.clone()).collect(),
-                unseen_after_fix: fixed.is_some_and(|fixed| skip_reason(fixed, &alert.place.path).is_some()),
+                unseen_after_fix: skipped_after.reason(&alert.place.path).is_some(),
             }
         };
         let grouping = |&(family, judged): &(Family, _)| Grouping {
-            at_site: !matched(family, judged).is_empty(),
+            at_site: !targets.matched(family, judged).is_empty(),
             rule: judged.alert.rule.clone(),
             family,
             answers: [Pass::A, Pass::B, Pass::C].map(|pass| Said::by(pass, judged)),
@@ -166,7 +171,7 @@ impl ScoredCase {
             population: case.population.as_deref().unwrap_or(DEFAULT_POPULATION).into(),
             language: case.language.clone(),
             has_fix: case.fixed.is_some(),
-            sites: case.sites.iter().zip(&targets).map(site).collect(),
+            sites: targets.all.iter().zip(at_sites).map(site).collect(),
             findings: alerts
                 .iter()
                 .filter(|(_, judged)| judged.verdict == Verdict::Agreed)
@@ -214,49 +219,61 @@ pub fn with_families(verdicts: &Verdicts) -> impl Iterator<Item = (Family, &Judg
     verdicts.judged.iter().filter_map(|judged| Some((verdicts.rules.get(&judged.alert.rule)?.family, judged)))
 }
 
-fn skip_reason(verdicts: &Verdicts, path: &str) -> Option<SkipReason> {
-    verdicts
-        .coverage
-        .skipped
-        .iter()
-        .find(|skipped| is_within(path, &skipped.path))
-        .map(|skipped| skipped.reason)
+/// Why files, or whole folders, were not analysed.
+struct Skips<'a>(FxHashMap<&'a str, SkipReason>);
+
+impl<'a> Skips<'a> {
+    fn of(verdicts: Option<&'a Verdicts>) -> Self {
+        let skipped = verdicts.into_iter().flat_map(|verdicts| &verdicts.coverage.skipped);
+        Self(skipped.map(|one| (one.path.as_str(), one.reason)).collect())
+    }
+
+    fn reason(&self, path: &str) -> Option<SkipReason> {
+        camino::Utf8Path::new(path).ancestors().find_map(|path| self.0.get(path.as_str()).copied())
+    }
 }
 
 /// The agreed alerts of a fixed revision.
 struct Fix<'a> {
     by_id: BTreeMap<&'a str, &'a Judged>,
     /// Those that were not agreed before the fix.
-    new: Vec<(Family, &'a Judged)>,
-    targets: &'a [Target<'a>],
+    new: BTreeMap<Spot<'a>, Vec<&'a Judged>>,
+    targets: &'a Targets<'a>,
+}
+
+/// A fix that rewrites a dangerous call gives it a new id. So a finding also lives on in any new one that shares one
+/// of these with it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Spot<'a> {
+    Function(Family, &'a str, &'a str),
+    Site(usize),
 }
 
 impl<'a> Fix<'a> {
-    fn new(pin: &'a Verdicts, fixed: Option<&'a Verdicts>, targets: &'a [Target<'a>]) -> Self {
+    fn new(pin: &'a Verdicts, fixed: Option<&'a Verdicts>, targets: &'a Targets<'a>) -> Self {
         let agreed =
             |verdicts| with_families(verdicts).filter(|(_, judged)| judged.verdict == Verdict::Agreed);
-        let by_id = |(_, judged): (Family, &'a Judged)| (judged.alert.id.as_str(), judged);
-        let before: BTreeMap<_, _> = agreed(pin).map(by_id).collect();
-        let after = fixed.into_iter().flat_map(agreed).collect_vec();
-        Self {
-            by_id: after.iter().copied().map(by_id).collect(),
-            new: after
-                .into_iter()
-                .filter(|(_, judged)| !before.contains_key(judged.alert.id.as_str()))
-                .collect(),
-            targets,
+        let before: BTreeSet<_> = agreed(pin).map(|(_, judged)| &judged.alert.id).collect();
+        let mut fix = Self { by_id: BTreeMap::new(), new: BTreeMap::new(), targets };
+        for (family, judged) in fixed.into_iter().flat_map(agreed) {
+            fix.by_id.insert(&judged.alert.id, judged);
+            if !before.contains(&judged.alert.id) {
+                fix.spots(family, judged).for_each(|spot| fix.new.entry(spot).or_default().push(judged));
+            }
         }
+        fix
     }
 
-    /// A fix that rewrites a dangerous call gives it a new id. So a finding also lives on in any new one of its
-    /// family that stands in its function or at its site.
+    fn spots(&self, family: Family, judged: &'a Judged) -> impl Iterator<Item = Spot<'a>> + use<'a> {
+        let Alert { place, function, .. } = &judged.alert;
+        let function = (!function.is_empty()).then_some(Spot::Function(family, &place.path, function));
+        self.targets.matched(family, judged).into_iter().map(Spot::Site).chain(function)
+    }
+
     fn survivors(&self, family: Family, judged: &'a Judged) -> impl Iterator<Item = &'a Judged> {
-        let takes_its_place = move |after: &Judged| {
-            let (old, new) = (&judged.alert, &after.alert);
-            (!old.function.is_empty() && (&old.place.path, &old.function) == (&new.place.path, &new.function))
-                || self.targets.iter().any(|site| site.matches(family, judged) && site.matches(family, after))
-        };
-        let new = self.new.iter().filter(move |(other, after)| *other == family && takes_its_place(after));
-        self.by_id.get(judged.alert.id.as_str()).copied().into_iter().chain(new.map(|(_, after)| *after))
+        let new = self.spots(family, judged).filter_map(|spot| self.new.get(&spot)).flatten().copied();
+        let new = new.sorted_by_key(|after| (&after.alert.place, &after.alert.id));
+        let same = self.by_id.get(judged.alert.id.as_str()).copied();
+        same.into_iter().chain(new.dedup_by(|a, b| a.alert.id == b.alert.id))
     }
 }

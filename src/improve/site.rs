@@ -1,5 +1,8 @@
 //! Whether an alert is at a place where a weakness was declared.
 
+use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
 use crate::agreement::Judged;
 use crate::case::Site;
 use crate::finding::{Family, Place};
@@ -8,9 +11,37 @@ use crate::scope::normalise;
 /// How many lines from a site a finding may be.
 const REACH: u32 = 10;
 
-/// A declared site, ready for matching.
+/// A case's sites, ready for matching. Each goes by its position.
+pub struct Targets<'a> {
+    pub all: Vec<Target<'a>>,
+    by_path: FxHashMap<String, Vec<usize>>,
+}
+
+impl<'a> Targets<'a> {
+    pub fn new(sites: &'a [Site]) -> Self {
+        let all = sites.iter().map(Target::new).collect_vec();
+        let by_path =
+            all.iter().map(|site| site.path.clone()).zip(0..).into_group_map_with_hasher(FxBuildHasher);
+        Self { all, by_path }
+    }
+
+    /// Those of the alert's family that it touches.
+    pub fn matched(&self, family: Family, judged: &Judged) -> Vec<usize> {
+        self.touched(judged).filter(|&site| self.all[site].family == Some(family)).collect()
+    }
+
+    /// Those that the alert is at, or that its trace passes through.
+    pub fn touched(&self, judged: &Judged) -> impl Iterator<Item = usize> {
+        let holding = places(judged).flat_map(|(place, function, reach)| {
+            let sites = self.by_path.get(&place.path).into_iter().flatten().copied();
+            sites.filter(move |&site| self.all[site].holds(place, function, reach))
+        });
+        holding.sorted().dedup()
+    }
+}
+
 pub struct Target<'a> {
-    site: &'a Site,
+    pub site: &'a Site,
     pub path: String,
     pub family: Option<Family>,
 }
@@ -21,14 +52,8 @@ impl<'a> Target<'a> {
     }
 
     pub fn matches(&self, family: Family, judged: &Judged) -> bool {
-        self.family == Some(family) && self.touches(judged)
-    }
-
-    /// Whether the alert is at the site or its trace passes through it, whatever its family.
-    pub fn touches(&self, judged: &Judged) -> bool {
-        let mut trace = judged.answers.evidence().into_iter().flat_map(|answer| &answer.trace);
-        self.holds(&judged.alert.place, &judged.alert.function, REACH)
-            || trace.any(|hop| self.holds(&hop.place, &hop.function, 0))
+        self.family == Some(family)
+            && places(judged).any(|(place, function, reach)| self.holds(place, function, reach))
     }
 
     fn holds(&self, place: &Place, function: &str, reach: u32) -> bool {
@@ -43,6 +68,13 @@ impl<'a> Target<'a> {
                 || declared.as_ref().is_some_and(|declared| is_inside(function, declared))
                 || (line.is_none() && declared.is_none()))
     }
+}
+
+/// An alert's place and those of its trace, each with its function and how far it reaches.
+fn places(judged: &Judged) -> impl Iterator<Item = (&Place, &str, u32)> {
+    let trace = judged.answers.evidence().into_iter().flat_map(|answer| &answer.trace);
+    let hops = trace.map(|hop| (&hop.place, &*hop.function, 0));
+    hops.chain([(&judged.alert.place, &*judged.alert.function, REACH)])
 }
 
 /// Whether a qualified function is the declared one, or is nested in it.

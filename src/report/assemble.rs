@@ -94,12 +94,11 @@ impl Report {
 
         // What is skipped now, where it was or under a like name, has not been seen to be fixed.
         let files = now.revision.files()?;
+        let names = changes.newly_skipped.iter().filter_map(|one| Utf8Path::new(&one.path).file_name());
+        let names = names.unique().join("/");
         let is_out_of_sight = |path: &str| {
             let stem = Utf8Path::new(path).file_stem().unwrap_or(path);
-            let is_alike =
-                |one: &Skipped| Utf8Path::new(&one.path).file_name().is_some_and(|name| name.contains(stem));
-            skipped_now.contains(path)
-                || (files.file(path).is_none() && changes.newly_skipped.iter().any(is_alike))
+            skipped_now.contains(path) || (files.file(path).is_none() && names.contains(stem))
         };
         let gone = baseline::gone(&before.shown, &after.raised);
         changes.fixed = then

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 use crate::finding::Place;
@@ -21,9 +21,11 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
-    fn new(line: &str, place: &Place) -> Self {
-        let start = offset(line, place.column);
-        let end = if place.end_line == place.line { offset(line, place.end_column) } else { line.len() };
+    fn new(line: &str, offsets: &[usize], place: &Place) -> Self {
+        let offset =
+            |column: u32| offsets.get(column.saturating_sub(1) as usize).copied().unwrap_or(line.len());
+        let start = offset(place.column);
+        let end = if place.end_line == place.line { offset(place.end_column) } else { line.len() };
         let end = if end > start { end } else { line.len() };
         let before = line[..start].trim_start();
         let before = match before.char_indices().nth_back(WIDTH) {
@@ -35,16 +37,10 @@ impl Excerpt {
     }
 }
 
-/// The byte at which a column, counted in UTF-16 units from one, begins.
-fn offset(line: &str, column: u32) -> usize {
-    let mut units = 1;
-    for (start, character) in line.char_indices() {
-        if units >= column {
-            return start;
-        }
-        units += character.len_utf16() as u32;
-    }
-    line.len()
+/// The byte at which each column of a line begins. Columns count UTF-16 units.
+fn offsets(line: &str) -> Vec<usize> {
+    let units = |(start, it): (usize, char)| [start, start + it.len_utf8()].into_iter().take(it.len_utf16());
+    line.char_indices().flat_map(units).collect()
 }
 
 fn shorten(text: &str) -> String {
@@ -70,11 +66,17 @@ impl<'a> Sources<'a> {
                 Err(_) => return Ok(Vec::new()),
             };
             let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-            let lines = text.lines().collect_vec();
-            let excerpt = |place: &'a Place| {
-                Some((place, Excerpt::new(lines.get(place.line.checked_sub(1)? as usize)?.trim_end(), place)))
-            };
-            Ok(places.into_iter().filter_map(excerpt).collect())
+            let mut by_line =
+                places.into_iter().into_group_map_by_with_hasher(|place| place.line, FxBuildHasher);
+            let mut quoted = Vec::new();
+            for (line, number) in text.lines().map(str::trim_end).zip(1..) {
+                if let Some(places) = by_line.remove(&number) {
+                    let offsets = offsets(line);
+                    quoted
+                        .extend(places.into_iter().map(|place| (place, Excerpt::new(line, &offsets, place))));
+                }
+            }
+            Ok(quoted)
         };
         let quoted: Vec<Vec<_>> = by_path.into_par_iter().map(quote).collect::<Result<_, _>>()?;
         Ok(Self(quoted.into_iter().flatten().collect()))
@@ -94,7 +96,8 @@ mod tests {
     #[test]
     fn columns_count_utf16_units() {
         let place = Place { line: 1, column: 12, end_line: 1, end_column: 18, ..Place::default() };
-        let Excerpt { before, marked, after } = Excerpt::new("  f('漢😀', run(x))", &place);
+        let line = "  f('漢😀', run(x))";
+        let Excerpt { before, marked, after } = Excerpt::new(line, &offsets(line), &place);
         assert_eq!([before, marked, after], ["f('漢😀', ", "run(x)", ")"]);
     }
 }

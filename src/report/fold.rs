@@ -1,11 +1,13 @@
 //! Makes one finding of the many alerts that one flow may raise.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::agreement::{Judged, Verdicts};
 use crate::digest::Digest;
-use crate::finding::{Basis, Family};
+use crate::finding::{Basis, Family, Place};
 
 /// More alerts than this with one cause, in several files, take one decision and not one each.
 const MAX_APART: usize = 3;
@@ -21,6 +23,17 @@ enum Bond<'a> {
     Function(&'a str, &'a str),
 }
 
+/// What else an alert must share with a group that has its bond: with the first of the group, unless it is a place.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Tie<'a> {
+    Nothing,
+    Place(&'a Place),
+    /// Its origins.
+    Flow(Vec<(&'a str, &'a Place)>),
+    /// Its rule. A cipher or a hash is often set up and applied in several calls.
+    Choice(&'a str),
+}
+
 /// Groups alerts, keeping their order. The first of a group speaks for it.
 pub fn fold<'a>(alerts: &[&'a Judged], verdicts: &Verdicts) -> Vec<Vec<&'a Judged>> {
     let kind = |judged: &Judged| {
@@ -31,7 +44,7 @@ pub fn fold<'a>(alerts: &[&'a Judged], verdicts: &Verdicts) -> Vec<Vec<&'a Judge
     let mut widespread = causes.into_group_map();
     widespread.retain(|_, paths| paths.len() > MAX_APART && !paths.iter().all_equal());
     let mut groups: Vec<Vec<&Judged>> = Vec::new();
-    let mut bonded: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+    let mut bonded: FxHashMap<_, BTreeSet<usize>> = FxHashMap::default();
     for &judged in alerts {
         if !is_foldable(judged) {
             groups.push(vec![judged]);
@@ -45,16 +58,22 @@ pub fn fold<'a>(alerts: &[&'a Judged], verdicts: &Verdicts) -> Vec<Vec<&'a Judge
             .filter(|cause| widespread.contains_key(&(*cause, kind(judged))))
             .or(entry(judged).filter(|_| takes_one_check))
             .unwrap_or(Bond::Function(&judged.alert.place.path, &judged.alert.function));
-        let near = bonded.entry((bond, kind(judged))).or_default();
-        let takes_it =
-            |group: &&usize| !matches!(bond, Bond::Function(..)) || belongs(judged, &groups[**group], family);
-        match near.iter().find(takes_it) {
-            Some(&group) => groups[group].push(judged),
-            None => {
-                near.push(groups.len());
-                groups.push(vec![judged]);
-            }
+        let (ties, key) = (ties(judged, bond, family), |tie| (bond, kind(judged), tie));
+        let taker = |tie: &Tie<'a>| {
+            // A query that is prepared and then run needs one fix. Two queries need two, whatever they are built from.
+            let takes_it = |&group: &usize| {
+                !matches!(tie, Tie::Flow(_))
+                    || groups[group].iter().all(|it| it.alert.api != judged.alert.api)
+            };
+            bonded.get(&key(tie.clone()))?.iter().copied().find(takes_it)
+        };
+        let group = ties.iter().filter_map(taker).min().unwrap_or(groups.len());
+        let is_first = group == groups.len();
+        for tie in ties.into_iter().filter(|tie| is_first || matches!(tie, Tie::Place(_))) {
+            bonded.entry(key(tie)).or_default().insert(group);
         }
+        groups.extend(is_first.then(Vec::new));
+        groups[group].push(judged);
     }
     groups
 }
@@ -72,16 +91,11 @@ fn cause(judged: &Judged) -> Option<Bond<'_>> {
     if evidence.basis == Basis::Caller { Some(Bond::Callers) } else { entry(judged) }
 }
 
-/// A query that is prepared and then run needs one fix. Two queries need two, whatever they are built from.
-fn belongs(judged: &Judged, group: &[&Judged], family: Family) -> bool {
-    let origins = judged.answers.origins().collect_vec();
-    let is_same_flow = !origins.is_empty() && origins.into_iter().eq(group[0].answers.origins());
-    let is_repeated = group.iter().any(|other| other.alert.api == judged.alert.api);
-    // A cipher or a hash is often set up and applied in several calls.
-    let is_same_choice = !family.needs_flow()
-        && judged.alert.rule == group[0].alert.rule
-        && judged.alert.function != "<module>";
-    (is_same_flow && !is_repeated)
-        || is_same_choice
-        || group.iter().any(|other| other.alert.place == judged.alert.place)
+/// Any one of them is enough.
+fn ties<'a>(judged: &'a Judged, bond: Bond, family: Family) -> Vec<Tie<'a>> {
+    let Bond::Function(_, function) = bond else { return vec![Tie::Nothing] };
+    let origins = judged.answers.origins().map(|origin| (&*origin.id, &origin.place)).collect_vec();
+    let flow = (!origins.is_empty()).then_some(Tie::Flow(origins));
+    let choice = (!family.needs_flow() && function != "<module>").then_some(Tie::Choice(&judged.alert.rule));
+    [Tie::Place(&judged.alert.place)].into_iter().chain(flow).chain(choice).collect()
 }

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use minijinja::value::Serde;
 use minijinja::{Environment, context};
@@ -64,14 +65,16 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 
     let mut choices: Vec<Choice> = Vec::new();
     for (column, filter) in FILTERS.into_iter().enumerate() {
-        let mut values = rows.iter().map(|row| row.values[column].clone()).unique().collect_vec();
-        values.sort_by_key(|value| std::cmp::Reverse(value.parse::<Severity>().ok()));
+        let mut having = IndexMap::<_, Vec<_>>::new();
+        rows.iter_mut().for_each(|row| having.entry(row.values[column].clone()).or_default().push(row));
+        having.sort_by_key(|value, _| std::cmp::Reverse(value.parse::<Severity>().ok()));
         // A filter with one value could only hide everything.
-        for value in values.iter().filter(|_| values.len() > 1) {
-            let number = choices.len();
-            let having = rows.iter_mut().filter(|row| row.values[column] == *value);
-            let count = having.map(|row| row.choices.push(number)).count();
-            choices.push(Choice { filter, number, value: value.clone(), count });
+        if having.len() > 1 {
+            for (value, rows) in having {
+                let (number, count) = (choices.len(), rows.len());
+                rows.into_iter().for_each(|row| row.choices.push(number));
+                choices.push(Choice { filter, number, value, count });
+            }
         }
     }
 

@@ -5,6 +5,9 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
 use super::{Options, Unused};
 use crate::finding::{Alert, Family, Remark};
 use crate::import::{family_of_code, family_of_name};
@@ -16,7 +19,9 @@ const SHORTEST_ID: usize = 6;
 
 pub struct Suppressions<'a> {
     comments: BTreeMap<&'a str, Vec<Comment<'a>>>,
-    dismissals: Vec<(&'a Dismissal, bool)>,
+    /// The positions of the dismissals, by the beginnings of ids that they name.
+    dismissals: FxHashMap<&'a str, Vec<usize>>,
+    used_dismissals: FxHashSet<usize>,
     options: &'a Options,
 }
 
@@ -31,9 +36,12 @@ struct Comment<'a> {
 impl<'a> Suppressions<'a> {
     pub fn new(remarks: &'a BTreeMap<String, Vec<Remark>>, options: &'a Options) -> Self {
         let obeyed = remarks.iter().filter(|_| options.obey_comments);
+        // A report on several cases puts the case before the id.
+        let ids = options.dismissals.iter().map(|one| one.id.rsplit(':').next().unwrap_or_default());
         Self {
             comments: obeyed.map(|(path, remarks)| (path.as_str(), comments(remarks))).collect(),
-            dismissals: options.dismissals.iter().map(|dismissal| (dismissal, false)).collect(),
+            dismissals: ids.zip(0..).into_group_map_with_hasher(FxBuildHasher),
+            used_dismissals: FxHashSet::default(),
             options,
         }
     }
@@ -41,11 +49,11 @@ impl<'a> Suppressions<'a> {
     /// The comment that suppresses an alert, if one does. All that do are marked as used.
     pub fn comment(&mut self, alert: &Alert, family: Family) -> Option<String> {
         let mut by = None;
-        let lines = alert.place.line..=alert.place.end_line.max(alert.place.line);
-        for comment in self.comments.get_mut(alert.place.path.as_str()).into_iter().flatten() {
-            if lines.contains(&comment.target)
-                && comment.directives.iter().any(|one| one.covers(&alert.rule, family))
-            {
+        let (first, last) = (alert.place.line, alert.place.end_line.max(alert.place.line));
+        let comments = self.comments.get_mut(alert.place.path.as_str())?;
+        let start = comments.partition_point(|comment| comment.target < first);
+        for comment in comments[start..].iter_mut().take_while(|comment| comment.target <= last) {
+            if comment.directives.iter().any(|one| one.covers(&alert.rule, family)) {
                 comment.used = true;
                 by.get_or_insert_with(|| comment.remark.text.trim().to_owned());
             }
@@ -55,16 +63,10 @@ impl<'a> Suppressions<'a> {
 
     /// Likewise, the reason for which it was dismissed.
     pub fn dismissal(&mut self, alert: &Alert) -> Option<String> {
-        let mut by = None;
-        for (dismissal, used) in &mut self.dismissals {
-            // A report on several cases puts the case before the id.
-            let id = dismissal.id.rsplit(':').next().unwrap_or_default();
-            if id.len() >= SHORTEST_ID && alert.id.starts_with(id) {
-                *used = true;
-                by.get_or_insert_with(|| format!("dismissed: {}", dismissal.reason));
-            }
-        }
-        by
+        let beginnings = (SHORTEST_ID..=alert.id.len()).filter_map(|end| alert.id.get(..end));
+        let naming = beginnings.filter_map(|id| self.dismissals.get(id)).flatten();
+        self.used_dismissals.extend(naming.clone());
+        naming.min().map(|&first| format!("dismissed: {}", self.options.dismissals[first].reason))
     }
 
     /// Other scanners' directives are not listed, since those scanners may still need them.
@@ -84,8 +86,10 @@ impl<'a> Suppressions<'a> {
         });
         let dismissal =
             |one: &Dismissal, why: &str| Unused { at: format!("dismiss {}", one.id), why: why.to_owned() };
-        let idle = self.dismissals.iter().filter(|(_, used)| !used && self.options.sole_case);
-        let idle = idle.map(|(one, _)| dismissal(one, "no finding has this id"));
+        let dismissals = self.options.dismissals.iter().enumerate();
+        let idle =
+            dismissals.filter(|(index, _)| !self.used_dismissals.contains(index) && self.options.sole_case);
+        let idle = idle.map(|(_, one)| dismissal(one, "no finding has this id"));
         comments
             .chain(idle)
             .chain(self.options.expired.iter().map(|one| dismissal(one, "it has expired")))
@@ -93,6 +97,7 @@ impl<'a> Suppressions<'a> {
     }
 }
 
+/// In the order of their targets.
 fn comments(remarks: &[Remark]) -> Vec<Comment<'_>> {
     let mut comments: Vec<Comment> = Vec::new();
     // From the bottom up, so that a stack of directives shares the target of the lowest.
@@ -106,6 +111,7 @@ fn comments(remarks: &[Remark]) -> Vec<Comment<'_>> {
         comments.push(Comment { remark, target, directives: directives(&remark.text), used: false });
     }
     comments.reverse();
+    comments.sort_by_key(|comment| comment.target);
     comments
 }
 

@@ -2,6 +2,8 @@
 //!
 //! In doubt a file is product code: analysing a test costs a little time, skipping a view hides a weakness.
 
+use rustc_hash::FxHashSet;
+
 use crate::finding::SkipReason;
 use crate::source::Entry;
 
@@ -25,7 +27,7 @@ pub struct Conventions<'a> {
     /// Sorted by path.
     entries: &'a [Entry],
     /// Folders named `vendor` that hold a feature about vendors.
-    features: Vec<&'a str>,
+    features: FxHashSet<&'a str>,
 }
 
 impl<'a> Conventions<'a> {
@@ -63,7 +65,7 @@ impl<'a> Conventions<'a> {
             | "_vendor" | "vendored" | ".venv" | ".yarn" | ".tox" => SkipReason::Vendored,
             "venv" if self.has(folder, "/pyvenv.cfg") => SkipReason::Vendored,
             "third_party" | "third-party" | "thirdparty" | "3rdparty" if !in_product => SkipReason::Vendored,
-            "vendor" if !in_product && !self.features.contains(&folder) => SkipReason::Vendored,
+            "vendor" if !in_product && !self.features.contains(folder) => SkipReason::Vendored,
             "_test" | "_tests" | "__tests__" | "__test__" | "__mocks__" | "__fixtures__" | "testdata"
             | "cypress" | "e2e" => SkipReason::Test,
             "tests" | "Tests" if !parent.contains("src/main/") => SkipReason::Test,
