@@ -93,6 +93,7 @@ PARTS: dict[str, list[Command]] = {
     "ci-python": [history(SQLALCHEMY, "jobs")],
     "engine-small": [engine(1000, "cold", "touched", "deleted"), engine(10_000, "no-op", "edit")],
     "engine-large": [engine(100_000, "no-op", "edit")],
+    "growth": [script("growth.py", "growth")],
     "import-java": [script("scanner/imported.py", OWASP_JAVA, "java", "--semgrep-rules", RULES)],
     "import-python": [script("scanner/imported.py", OWASP_PYTHON, "python", "--semgrep-rules", RULES)],
     "owasp": owasp(OWASP_JAVA, "expectedresults-1.2.csv") + owasp(OWASP_PYTHON, "expectedresults-0.1.csv"),
