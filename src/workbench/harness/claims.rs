@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::notes::{Notes, next, plain};
 use super::page::{Columns, Row};
@@ -58,13 +59,38 @@ pub enum Verdict {
     Unverifiable,
 }
 
+/// What came of checking some evidence.
+pub struct Check {
+    pub verdict: Verdict,
+    pub method: String,
+    pub confidence: &'static str,
+    /// Where the evidence is, if that is not as it is on record.
+    pub moved: Option<Sighting>,
+}
+
+/// Where some evidence is now.
+pub struct Sighting {
+    pub path: String,
+    pub line: usize,
+    pub excerpt: String,
+}
+
+/// By the id of its evidence, the last row that gives a verdict.
+pub type Verifications = FxHashMap<String, Verification>;
+
 /// A row of `verification.md`.
 pub struct Verification {
-    pub line: usize,
+    line: usize,
     /// Nothing if it is not understood.
     pub verdict: Option<Verdict>,
     pub method: String,
     pub date: String,
+}
+
+impl Claim {
+    pub fn verdict(&self, verifications: &Verifications) -> Option<Verdict> {
+        verifications.get(&self.evidence.id)?.verdict
+    }
 }
 
 impl Notes {
@@ -88,10 +114,11 @@ impl Notes {
     /// Gives its id, or nothing if this source and topic have a row already.
     pub fn add_candidate(&mut self, source: &str, kind: &str, topic: &str) -> Option<String> {
         self.candidate(source, topic).is_none().then(|| {
-            let known =
-                self.all_candidates().map(|it| it.id).chain(self.claims().into_iter().map(|it| it.candidate));
+            let curated =
+                self.curated.rows(CURATED).into_iter().map(|Row { cells: [.., candidate, _], .. }| candidate);
+            let known = self.all_candidates().map(|it| it.id).chain(curated);
             let id = format!("C{:03}", next(known));
-            self.candidates.push(CANDIDATES, [&id, source, kind, topic, "new", &today()]);
+            self.candidates.extend(CANDIDATES, &[[&id, source, kind, topic, "new", &today()]]);
             id
         })
     }
@@ -114,12 +141,13 @@ impl Notes {
 
     /// The most important first. One whose importance is not understood counts as medium.
     pub fn claims(&self) -> Vec<Claim> {
-        let all = self.all_evidence();
-        let claim = |Row { line, cells: [id, importance, finding, candidate, evidence] }: Row<5>| {
-            let id = evidence_id(&evidence).unwrap_or(&id);
-            let evidence = all.iter().find(|it| it.id == id).cloned();
-            let evidence = evidence.unwrap_or_else(|| Evidence {
-                id: id.to_owned(),
+        let all: FxHashMap<_, _> =
+            self.all_evidence().into_iter().rev().map(|it| (it.id.clone(), it)).collect();
+        let claim = |row: Row<5>| {
+            let id = cited(&row).to_owned();
+            let Row { line, cells: [_, importance, finding, candidate, _] } = row;
+            let evidence = all.get(&id).cloned().unwrap_or_else(|| Evidence {
+                id,
                 claim: finding.clone(),
                 ..Evidence::default()
             });
@@ -143,19 +171,19 @@ impl Notes {
         evidence: &Evidence,
     ) -> bool {
         let Evidence { claim, source, locator, excerpt, supports, .. } = evidence;
-        let known =
-            self.all_evidence().into_iter().chain(self.claims().into_iter().map(|claim| claim.evidence));
-        let id = format!("E{:03}", next(known.map(|it| it.id)));
+        let sections = self.evidence.sections().into_iter().filter_map(|(title, _)| evidence_id(title));
+        let rows = self.curated.rows(CURATED);
+        let id = format!("E{:03}", next(sections.chain(rows.iter().map(cited))));
         let fields = FIELDS.iter().zip([claim, source, locator, excerpt, supports]);
         let fields = fields.map(|(name, value)| format!("- {name}: {}", Printable(value))).join("\n");
         self.evidence.append(&format!("## {id}\n\n{fields}"));
         let link = format!("[{id}](evidence.md#{})", id.to_lowercase());
-        self.curated.push(CURATED, [&id, &importance.to_string(), finding, candidate, &link]);
+        self.curated.extend(CURATED, &[[&id, &importance.to_string(), finding, candidate, &link]]);
         self.set_status(candidate, &format!("curated:{id}"));
-        while self.claims().len() > self.settings.get("max_curated") {
+        for _ in self.settings.get("max_curated")..=rows.len() {
             self.evict(supports);
         }
-        self.claims().iter().any(|claim| claim.evidence.id == id)
+        self.curated.rows(CURATED).iter().any(|row| cited(row) == id)
     }
 
     /// Of equally important claims, those for other questions go first, and then the last to be found.
@@ -176,38 +204,43 @@ impl Notes {
     /// The curated evidence, the most important first, and then any that a person has added beside it.
     pub fn to_verify(&self) -> Vec<Evidence> {
         let evicted = self.logged("evict");
-        let is_kept = |it: &Evidence| !evicted.iter().any(|target| evidence_id(target) == Some(&it.id));
+        let evicted: FxHashSet<_> = evicted.iter().filter_map(|target| evidence_id(target)).collect();
+        let is_kept = |it: &Evidence| !evicted.contains(&*it.id);
         let curated = self.claims().into_iter().map(|claim| claim.evidence);
         curated.chain(self.all_evidence().into_iter().filter(is_kept)).unique_by(|it| it.id.clone()).collect()
     }
 
-    pub fn verdict(&self, evidence: &str) -> Option<Verdict> {
-        self.verification_of(evidence)?.verdict
-    }
-
-    /// The last row that gives a verdict on a piece of evidence.
-    pub fn verification_of(&self, evidence: &str) -> Option<Verification> {
-        self.verification.rows(VERDICTS).into_iter().rev().find_map(|Row { line, cells }| {
-            let [_, _, method, verdict, _, about, date] = cells;
-            let is_given = evidence_id(&about).unwrap_or(&about) == evidence && !verdict.is_empty();
-            is_given.then(|| Verification { line, verdict: plain(&verdict).parse().ok(), method, date })
-        })
-    }
-
-    /// Writes a verdict down, over the last one if there is one.
-    pub fn set_verdict(&mut self, evidence: &Evidence, verdict: Verdict, method: &str, confidence: &str) {
-        let number =
-            format!("V{:03}", next(self.verification.rows(VERDICTS).iter().map(|row| &row.cells[0])));
-        let cells =
-            [&number, &evidence.claim, method, &verdict.to_string(), confidence, &evidence.id, &today()];
-        let Some(Verification { line, .. }) = self.verification_of(&evidence.id) else {
-            return self.verification.push(VERDICTS, cells);
+    pub fn verifications(&self) -> Verifications {
+        let read = |Row { line, cells: [_, _, method, verdict, _, about, date] }: Row<7>| {
+            let verification = Verification { line, verdict: plain(&verdict).parse().ok(), method, date };
+            (!verdict.is_empty()).then(|| (evidence_id(&about).unwrap_or(&about).to_owned(), verification))
         };
-        // It keeps its number, and its claim as that was worded.
-        for (column, value) in VERDICTS.into_iter().zip(cells).skip(2) {
-            self.verification.set(VERDICTS, line, column, value);
-        }
+        self.verification.rows(VERDICTS).into_iter().filter_map(read).collect()
     }
+
+    /// Writes verdicts down, each over the last one on its evidence if there is one.
+    pub fn set_verdicts<'c>(&mut self, checks: impl Iterator<Item = (&'c Evidence, &'c Check)>) {
+        let (known, mut new) = (self.verifications(), Vec::new());
+        let first = next(self.verification.rows(VERDICTS).iter().map(|row| &row.cells[0]));
+        for (Evidence { id, claim, .. }, Check { verdict, method, confidence, .. }) in checks {
+            let number = format!("V{:03}", first + new.len() as u64);
+            let cells = [&number, claim, method, &verdict.to_string(), *confidence, id, &today()];
+            let Some(Verification { line, .. }) = known.get(id) else {
+                new.push(cells.map(str::to_owned));
+                continue;
+            };
+            // It keeps its number, and its claim as that was worded.
+            for (column, value) in VERDICTS.into_iter().zip(cells).skip(2) {
+                self.verification.set(VERDICTS, *line, column, value);
+            }
+        }
+        self.verification.extend(VERDICTS, &new);
+    }
+}
+
+/// The id of a curated claim's evidence.
+fn cited(Row { cells: [id, .., evidence], .. }: &Row<5>) -> &str {
+    evidence_id(evidence).unwrap_or(id)
 }
 
 fn evidence_id(text: &str) -> Option<&str> {

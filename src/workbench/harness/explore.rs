@@ -111,7 +111,7 @@ impl<'a> Exploration<'a> {
                     notes.add_candidate(&it.place.path, &it.relation.to_string(), &topic(&it.claim))
                 };
                 let new = leads.iter().filter_map(add).count();
-                notes.observe(&format!("The {target}: {found}{cut}, {new} new."));
+                notes.observe([format!("The {target}: {found}{cut}, {new} new.")]);
                 new > 0
             })
         })?;
@@ -176,14 +176,15 @@ impl<'a> Exploration<'a> {
             let action = if self.stop.is_none() { "answer" } else { "stop" };
             let is_news = !notes.has_logged(action, &self.question);
             if is_news || self.stop.is_some() {
-                notes.observe(&self.remarks.iter().chain([&ending]).join(" "));
+                notes.observe([self.remarks.iter().chain([&ending]).join(" ")]);
             }
             if is_news && short_of.is_none() {
                 notes.log(action, &self.question, 0, false);
             }
+            let verifications = notes.verifications();
             let claims = notes.claims().into_iter().filter(|claim| self.relevant.contains(&claim.candidate));
             let lines = claims
-                .map(|claim| render::claim(&claim, notes))
+                .map(|claim| render::claim(&claim, &verifications))
                 .chain(self.remarks)
                 .chain([ending])
                 .join("\n");

@@ -1,9 +1,11 @@
 //! The six files in memory, and what they say of the work itself: missions, budgets, the log and observations.
 
+use std::fmt::Display;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
+use rustc_hash::FxHashMap;
 use strum::IntoEnumIterator;
 
 use super::blank;
@@ -22,7 +24,10 @@ pub const LOG: Columns<5> = ["#", "Action", "Target", "Cost", "New evidence?"];
 pub const LIMITS: [&str; 5] =
     ["context_tokens", "marginal_gain_window", "require_critical_verified", "max_curated", "evict_policy"];
 
-static LIST_ITEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(?:([0-9]+)[.)]|[-*+])\s+(.*)"));
+/// In characters.
+const LONGEST_OBSERVATION: usize = 400;
+
+static LIST_ITEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(?:[0-9]+[.)]|[-*+])\s+(.*)"));
 static OBSERVATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\W*\[O-([0-9]+)\W*?\]\**\s*(.*)"));
 
 #[derive(Clone)]
@@ -96,7 +101,7 @@ impl Notes {
     pub fn missions(&self) -> Vec<&str> {
         let lines = self.budget.section("Mission").into_iter().flatten();
         lines
-            .filter_map(|line| Some(LIST_ITEM.captures(&self.budget.lines[line])?.get(2)?.as_str().trim()))
+            .filter_map(|line| Some(LIST_ITEM.captures(&self.budget.lines[line])?.get(1)?.as_str().trim()))
             .collect()
     }
 
@@ -150,11 +155,17 @@ impl Notes {
     }
 
     pub fn log(&mut self, action: &str, target: &str, cost: u8, is_new: bool) {
-        let number = next(self.budget.rows(LOG).iter().map(|row| &*row.cells[0]));
-        self.budget.push(
-            LOG,
-            [&number.to_string(), action, target, &cost.to_string(), if is_new { "yes" } else { "no" }],
-        );
+        self.log_all([(action, target, cost, is_new)]);
+    }
+
+    /// Each is an action, its target, its cost, and whether it brought anything new.
+    pub fn log_all<'a>(&mut self, entries: impl IntoIterator<Item = (&'a str, impl Display, u8, bool)>) {
+        let first = next(self.budget.rows(LOG).iter().map(|row| &row.cells[0]));
+        let rows = entries.into_iter().zip(first..).map(|((action, target, cost, is_new), number)| {
+            let is_new = if is_new { "yes" } else { "no" };
+            [number.to_string(), action.into(), target.to_string(), cost.to_string(), is_new.into()]
+        });
+        self.budget.extend(LOG, &rows.collect_vec());
     }
 
     /// The targets of an action, in the order of the log.
@@ -187,13 +198,21 @@ impl Notes {
         entries.map(|entry| entry.extract()).map(|(_, [number, text])| (number, text.trim())).collect()
     }
 
-    pub fn observe(&mut self, text: &str) {
-        let (all, text) = (self.observations(), format!("{:.400}", Printable(text.trim()).to_string()));
-        let first =
-            all.iter().find(|other| other.1 == text).map(|other| format!(" (duplicate of O-{})", other.0));
-        let entry =
-            format!("- [O-{:03}] {text}{}", next(all.iter().map(|it| it.0)), first.unwrap_or_default());
-        if all.is_empty() { self.observations.append(&entry) } else { self.observations.lines.push(entry) }
+    pub fn observe(&mut self, texts: impl IntoIterator<Item = String>) {
+        let all = self.observations();
+        let (is_first, number) = (all.is_empty(), next(all.iter().map(|(number, _)| number)));
+        let earliest: FxHashMap<_, _> = all.into_iter().rev().map(|(number, text)| (text, number)).collect();
+        let entry = |(text, number): (String, u64)| {
+            let text = format!("{:.LONGEST_OBSERVATION$}", Printable(text.trim()).to_string());
+            let mark = earliest.get(&*text).map(|other| format!(" (duplicate of O-{other})"));
+            format!("- [O-{number:03}] {text}{}", mark.unwrap_or_default())
+        };
+        let entries = texts.into_iter().zip(number..).map(entry).collect_vec();
+        if is_first && !entries.is_empty() {
+            self.observations.append(&entries.join("\n"));
+        } else {
+            self.observations.lines.extend(entries);
+        }
     }
 }
 

@@ -87,15 +87,21 @@ impl Page {
         self.table(header).filter_map(row).collect()
     }
 
-    /// Adds a row, and the table if there is none.
-    pub fn push<const N: usize>(&mut self, columns: Columns<N>, values: [&str; N]) {
-        if self.header(columns).is_none() {
+    /// Adds rows, and the table if there is none.
+    pub fn extend<const N: usize>(&mut self, columns: Columns<N>, rows: &[[impl AsRef<str>; N]]) {
+        if self.header(columns).is_none() && !rows.is_empty() {
             self.append(&table(columns));
         }
-        let (header, _) = self.header(columns).expect("it was just added");
-        let line = self.table(header).last().unwrap_or(header) + 1;
-        self.lines.insert(line, format!("|{}", " |".repeat(cells(&self.lines[header]).len())));
-        columns.iter().zip(values).for_each(|(column, value)| self.set(columns, line, column, value));
+        let Some((header, _)) = self.header(columns) else { return };
+        let end = self.table(header).last().unwrap_or(header) + 1;
+        let empty = format!("|{}", " |".repeat(cells(&self.lines[header]).len()));
+        self.lines.splice(end..end, vec![empty; rows.len()]);
+        for (values, line) in rows.iter().zip(end..) {
+            columns
+                .iter()
+                .zip(values)
+                .for_each(|(column, value)| self.set(columns, line, column, value.as_ref()));
+        }
     }
 
     /// Changes one cell, unless its column has been removed.

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use strum::IntoEnumIterator;
 
 use super::Harness;
-use super::claims::{Candidate, Claim, Verdict};
+use super::claims::{Candidate, Claim, Evidence, Verdict, Verifications};
 use super::notes::{Balance, FILES, Notes, Resource};
 use crate::error::Result;
 use crate::text::{Printable, counted};
@@ -35,9 +35,9 @@ pub fn created(harness: &Harness, notes: &Notes) -> Result<String> {
     ))
 }
 
-pub fn claim(claim: &Claim, notes: &Notes) -> String {
+pub fn claim(claim: &Claim, verifications: &Verifications) -> String {
     let Claim { importance, finding, evidence, .. } = claim;
-    let verdict = notes.verdict(&evidence.id).map(|verdict| format!(", {verdict}")).unwrap_or_default();
+    let verdict = claim.verdict(verifications).map(|verdict| format!(", {verdict}")).unwrap_or_default();
     Printable(&format!("{} ({importance}{verdict}) {}: {finding}", evidence.id, evidence.locator)).to_string()
 }
 
@@ -53,10 +53,9 @@ fn spent(notes: &Notes) -> Result<String> {
 }
 
 fn standing(notes: &Notes) -> String {
-    let (questions, claims) = (notes.questions(), notes.claims());
+    let (questions, claims, verifications) = (notes.questions(), notes.claims(), notes.verifications());
     let critical = claims.iter().filter(|claim| claim.importance == Importance::Critical).collect_vec();
-    let verified =
-        critical.iter().filter(|it| notes.verdict(&it.evidence.id) == Some(Verdict::Verified)).count();
+    let verified = critical.iter().filter(|it| it.verdict(&verifications) == Some(Verdict::Verified)).count();
     let answered = questions.iter().filter(|question| question.1).count();
     let is_proven = verified == critical.len() || !notes.settings.get::<bool>("require_critical_verified");
     let is_done = answered > 0 && answered == questions.len() && is_proven;
@@ -70,7 +69,8 @@ fn standing(notes: &Notes) -> String {
 
 fn next_command(harness: &Harness, notes: &Notes) -> Result<String> {
     let has_left = |resource| notes.balance(resource).map(|it| it.spent < it.budget);
-    let is_unchecked = notes.to_verify().iter().any(|evidence| notes.verification_of(&evidence.id).is_none());
+    let verifications = notes.verifications();
+    let is_unchecked = notes.to_verify().iter().any(|evidence| !verifications.contains_key(&evidence.id));
     let may_explore = has_left(Resource::Searches)? && has_left(Resource::Inspections)?;
     let command = match notes.next_question() {
         Some(next) if may_explore && notes.has_logged("explore", &next) => "explore",
@@ -89,16 +89,10 @@ pub fn status(harness: &Harness, notes: &Notes) -> Result<String> {
         text.extend((!lines.is_empty()).then(|| format!("\n{title}{part}:\n")));
         text.extend(lines.iter().take(slice).map(|line| format!("  {}\n", Printable(line))));
     };
-    list(
-        "Mission",
-        usize::MAX,
-        notes.missions().iter().zip(1..).map(|(it, number)| format!("{number}. {it}")).collect(),
-    );
-    list(
-        "Curated",
-        notes.settings.get("curated_slice"),
-        notes.claims().iter().map(|it| claim(it, notes)).collect(),
-    );
+    let (missions, verifications) = (notes.missions().into_iter().zip(1..), notes.verifications());
+    list("Mission", usize::MAX, missions.map(|(mission, number)| format!("{number}. {mission}")).collect());
+    let claims = notes.claims().iter().map(|it| claim(it, &verifications)).collect();
+    list("Curated", notes.settings.get("curated_slice"), claims);
     list("Open candidates", notes.settings.get("candidates_slice"), open_candidates(notes));
     let latest = notes.observations().into_iter().rev().map(|(number, text)| format!("[O-{number}] {text}"));
     list("Latest observations", notes.settings.get("observations_slice"), latest.collect());
@@ -141,19 +135,16 @@ pub fn report(notes: &Notes) -> Result<String> {
         answers.filter(|it| !it.contains("(duplicate of")).map(str::to_owned).collect(),
     );
 
-    let claims = notes.claims();
+    let (claims, verifications) = (notes.claims(), notes.verifications());
     let titles = ["Verified", "Refuted", "Unverifiable", "Not yet verified"];
     for (title, verdict) in titles.into_iter().zip(Verdict::iter().map(Some).chain([None])) {
         let line = |Claim { importance, finding, evidence, .. }: &Claim| {
-            let how = notes.verification_of(&evidence.id).map(|it| format!("; {}, {}", it.method, it.date));
-            format!(
-                "**{importance}** {finding} ({}, {}{})",
-                evidence.id,
-                evidence.locator,
-                how.unwrap_or_default()
-            )
+            let Evidence { id, locator, .. } = evidence;
+            let how =
+                verifications.get(id).map(|it| format!("; {}, {}", it.method, it.date)).unwrap_or_default();
+            format!("**{importance}** {finding} ({id}, {locator}{how})")
         };
-        list(title, claims.iter().filter(|it| notes.verdict(&it.evidence.id) == verdict).map(line).collect());
+        list(title, claims.iter().filter(|it| it.verdict(&verifications) == verdict).map(line).collect());
     }
     let left = [
         (open_candidates(notes).len(), "not inspected"),

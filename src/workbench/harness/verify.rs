@@ -1,39 +1,45 @@
 //! Checks each claim again at its source: a call, definition or flow in the facts, and anything else by its excerpt.
 
+use std::collections::HashMap;
+use std::fmt;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 use camino::Utf8Path;
 use itertools::Itertools;
 use regex::Regex;
+use rustc_hash::FxHashMap;
 
-use super::claims::{Evidence, Verdict};
+use super::claims::{Check, Evidence, Sighting, Verdict};
 use super::explore::excerpt;
 use super::files::read_within;
 use super::notes::{Notes, Resource};
 use super::{Account, Harness, render};
 use crate::error::Result;
+use crate::finding::Place;
 use crate::model::mask;
 use crate::source::decode;
 use crate::text::{Printable, counted, dense, pattern};
-use crate::workbench::survey::{Lead, Search, Survey};
+use crate::workbench::survey::{Search, Survey};
 
 /// As in `a.py:12`, `L12-L14` or `line 12`.
 static LINES: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)(?:^|:|\bL|\blines? )([0-9]+)(?:\s*[-–]\s*L?([0-9]+))?\b"));
 
-struct Check {
-    verdict: Verdict,
-    method: String,
-    confidence: &'static str,
-    /// Where the evidence is, if that is not as it is on record.
-    moved: Option<Sighting>,
+/// Checks claims. Many share a search or a source, and each is had once.
+struct Checker<'a> {
+    survey: &'a Survey<'a>,
+    root: &'a Utf8Path,
+    /// For each search, the places of its leads by their claims.
+    searches: FxHashMap<String, HashMap<String, Vec<Place>>>,
+    sources: FxHashMap<String, Option<Rc<[String]>>>,
 }
 
-/// Where some evidence is now.
-struct Sighting {
-    path: String,
-    line: usize,
-    excerpt: String,
+/// A check whose outcome is not on record yet.
+struct News {
+    evidence: Evidence,
+    check: Check,
+    is_first: bool,
 }
 
 /// Where some evidence is said to be.
@@ -52,40 +58,42 @@ impl Harness {
         root: &Utf8Path,
         proceed: &dyn Fn() -> Result<()>,
     ) -> Result<Account> {
-        let (mut lines, mut unchanged, mut left) = (Vec::new(), 0, 0);
-        for id in self.notes()?.to_verify().into_iter().map(|evidence| evidence.id) {
-            proceed()?;
-            self.update(|notes| {
-                let Some(evidence) = notes.to_verify().into_iter().find(|it| it.id == id) else {
-                    return Ok(());
-                };
-                let known = notes.verification_of(&id);
+        let mut checker = Checker { survey, root, searches: <_>::default(), sources: <_>::default() };
+        self.update(|notes| {
+            let (known, mut news, mut unchanged, mut left) = (notes.verifications(), Vec::new(), 0, 0);
+            for evidence in notes.to_verify() {
+                proceed()?;
+                let known = known.get(&evidence.id);
                 if known.is_none() && !notes.charge(Resource::Verifications)? {
                     left += 1;
-                    return Ok(());
+                    continue;
                 }
-                let check = check(&evidence, survey, root);
-                survey.code.check()?;
+                let check = checker.check(&evidence);
                 // A person may have checked what cannot be checked here, such as a page on the web.
                 let is_theirs = check.verdict == Verdict::Unverifiable && evidence.source.contains("://");
-                let stands =
-                    known.as_ref().is_some_and(|known| is_theirs || known.verdict == Some(check.verdict));
-                if stands && check.moved.is_none() {
+                if check.moved.is_none()
+                    && known.is_some_and(|it| is_theirs || it.verdict == Some(check.verdict))
+                {
                     unchanged += 1;
                 } else {
-                    lines.push(record(notes, &evidence, &check, known.is_none()));
+                    news.push(News { evidence, check, is_first: known.is_none() });
                 }
-                Ok(())
-            })?;
-        }
-        lines.extend((unchanged > 0).then(|| format!("As before: {}.", counted(unchanged, "claim"))));
-        lines.extend(
-            (left > 0)
-                .then(|| format!("Stopped: the budget is spent, with {} left.", counted(left, "claim"))),
-        );
-        lines.extend(lines.is_empty().then(|| "There is no claim to verify.".to_owned()));
-        let text = format!("{}\n{}", lines.join("\n"), render::outlook(self, &self.notes()?)?);
-        Ok(Account { text, short_of: (left > 0).then(|| Resource::Verifications.to_string()) })
+            }
+            survey.code.check()?;
+            record(notes, &news);
+
+            let mut lines = news.iter().map(News::to_string).collect_vec();
+            if unchanged > 0 {
+                lines.push(format!("As before: {}.", counted(unchanged, "claim")));
+            }
+            if left > 0 {
+                lines.push(format!("Stopped: the budget is spent, with {} left.", counted(left, "claim")));
+            } else if lines.is_empty() {
+                lines.push("There is no claim to verify.".to_owned());
+            }
+            let text = format!("{}\n{}", lines.join("\n"), render::outlook(self, notes)?);
+            Ok(Account { text, short_of: (left > 0).then(|| Resource::Verifications.to_string()) })
+        })
     }
 }
 
@@ -121,70 +129,90 @@ impl Check {
     }
 }
 
-fn check(evidence: &Evidence, survey: &Survey, root: &Utf8Path) -> Check {
-    let cited = Cited::by(evidence, root);
-    match Search::behind(&evidence.claim) {
-        Some(search) => derive_again(evidence, &cited, survey.search(&search), root),
-        None => read_again(evidence, &cited, root),
-    }
-}
-
-fn derive_again(evidence: &Evidence, cited: &Cited, leads: Vec<Lead>, root: &Utf8Path) -> Check {
-    let is_gone = read(root, cited.path).is_none();
-    let leads =
-        leads.into_iter().filter(|it| it.claim == evidence.claim && (is_gone || it.place.path == cited.path));
-    let sightings = leads.filter_map(|Lead { place, .. }| {
-        let line = place.line as usize;
-        let excerpt = excerpt(read(root, &place.path)?.lines().nth(line - 1)?);
-        Some(Sighting { path: place.path, line, excerpt })
-    });
-    // In another file, only the same words make it the same thing.
-    let is_same = |now: &Sighting| !is_gone || quotation(&now.excerpt) == quotation(&evidence.excerpt);
-    match sightings.filter(is_same).min_by_key(|now| cited.distance(now.line)) {
-        Some(now) => {
-            Check::new(Verdict::Verified, "high", "derived again from the source").at(now, evidence, cited)
+impl Checker<'_> {
+    fn check(&mut self, evidence: &Evidence) -> Check {
+        let cited = Cited::by(evidence, self.root);
+        match Search::behind(&evidence.claim) {
+            Some(search) => self.derive_again(evidence, &cited, &search),
+            None => self.read_again(evidence, &cited),
         }
-        None if is_gone => Check::new(Verdict::Unverifiable, "low", "its source is gone"),
-        None => Check::new(Verdict::Refuted, "high", "it is gone from the facts of the source"),
+    }
+
+    fn derive_again(&mut self, evidence: &Evidence, cited: &Cited, search: &Search) -> Check {
+        let leads = self.searches.entry(search.to_string()).or_insert_with(|| {
+            self.survey.search(search).into_iter().map(|lead| (lead.claim, lead.place)).into_group_map()
+        });
+        let places = leads.get(&evidence.claim).cloned().unwrap_or_default();
+        let is_gone = self.source(cited.path).is_none();
+        let sighting = |Place { path, line, .. }| {
+            let line = line as usize;
+            Some(Sighting { excerpt: excerpt(self.source(&path)?.get(line - 1)?), path, line })
+        };
+        let sightings = places.into_iter().filter(|it| is_gone || it.path == cited.path).filter_map(sighting);
+        // In another file, only the same words make it the same thing.
+        let is_same = |now: &Sighting| !is_gone || quotation(&now.excerpt) == quotation(&evidence.excerpt);
+        match sightings.filter(is_same).min_by_key(|now| cited.distance(now.line)) {
+            Some(now) => Check::new(Verdict::Verified, "high", "derived again from the source")
+                .at(now, evidence, cited),
+            None if is_gone => Check::new(Verdict::Unverifiable, "low", "its source is gone"),
+            None => Check::new(Verdict::Refuted, "high", "it is gone from the facts of the source"),
+        }
+    }
+
+    fn read_again(&mut self, evidence: &Evidence, cited: &Cited) -> Check {
+        let quoted = quotation(&evidence.excerpt);
+        if quoted.is_empty() {
+            return Check::new(Verdict::Unverifiable, "low", "it has no excerpt");
+        }
+        let Some(source) = self.source(cited.path) else {
+            return Check::new(
+                Verdict::Unverifiable,
+                "low",
+                "its source is gone, or is no file of the project",
+            );
+        };
+        let Some(line) = lines_with(&source, &quoted).into_iter().min_by_key(|line| cited.distance(*line))
+        else {
+            return Check::new(Verdict::Refuted, "medium", "its excerpt is gone from the source");
+        };
+        let now = Sighting { path: cited.path.to_owned(), line, excerpt: evidence.excerpt.clone() };
+        Check::new(Verdict::Verified, "medium", "excerpt read again at the source").at(now, evidence, cited)
+    }
+
+    /// A file's lines, as excerpts are taken from them.
+    fn source(&mut self, path: &str) -> Option<Rc<[String]>> {
+        let read = || {
+            let bytes = read_within(self.root, &self.root.join(path)).ok()??;
+            Some(mask(&decode(&bytes)).lines().map(str::to_owned).collect())
+        };
+        self.sources.entry(path.to_owned()).or_insert_with(read).clone()
     }
 }
 
-fn read_again(evidence: &Evidence, cited: &Cited, root: &Utf8Path) -> Check {
-    let quoted = quotation(&evidence.excerpt);
-    if quoted.is_empty() {
-        return Check::new(Verdict::Unverifiable, "low", "it has no excerpt");
-    }
-    let Some(text) = read(root, cited.path) else {
-        return Check::new(Verdict::Unverifiable, "low", "its source is gone, or is no file of the project");
-    };
-    let Some(line) = lines_with(&text, &quoted).into_iter().min_by_key(|line| cited.distance(*line)) else {
-        return Check::new(Verdict::Refuted, "medium", "its excerpt is gone from the source");
-    };
-    let now = Sighting { path: cited.path.to_owned(), line, excerpt: evidence.excerpt.clone() };
-    Check::new(Verdict::Verified, "medium", "excerpt read again at the source").at(now, evidence, cited)
-}
-
-/// A source as excerpts are taken from it.
-fn read(root: &Utf8Path, path: &str) -> Option<String> {
-    Some(mask(&decode(&read_within(root, &root.join(path)).ok()??)))
-}
-
-/// Writes a check down, and gives a line for the user.
-fn record(notes: &mut Notes, evidence: &Evidence, check: &Check, is_first: bool) -> String {
-    let (Evidence { id, claim, .. }, Check { verdict, method, confidence, .. }) = (evidence, check);
-    notes.set_verdict(evidence, *verdict, method, confidence);
-    if let Some(Sighting { path, line, excerpt }) = &check.moved {
+fn record(notes: &mut Notes, news: &[News]) {
+    notes.set_verdicts(news.iter().map(|it| (&it.evidence, &it.check)));
+    for News { evidence, check, .. } in news {
+        let Some(Sighting { path, line, excerpt }) = &check.moved else { continue };
         let locator = &format!("{path}:{line}");
         for (name, value) in [("Source", path), ("Locator", locator), ("Excerpt", excerpt)] {
             notes.evidence.set_field(evidence.lines.clone(), name, value);
         }
     }
-    if check.moved.is_some() || check.verdict != Verdict::Verified {
-        notes.observe(&format!("{id} is {verdict}: {method}."));
+    let notable = news.iter().filter(|it| it.check.moved.is_some() || it.check.verdict != Verdict::Verified);
+    notes.observe(
+        notable.map(|it| format!("{} is {}: {}.", it.evidence.id, it.check.verdict, it.check.method)),
+    );
+    notes.log_all(news.iter().map(|News { evidence, check, is_first }| {
+        let action = if *is_first { Resource::Verifications.action() } else { "recheck" };
+        (action, format!("{}: {}", evidence.id, check.verdict), u8::from(*is_first), true)
+    }));
+}
+
+impl fmt::Display for News {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { evidence: Evidence { id, claim, .. }, check: Check { verdict, method, .. }, .. } = self;
+        Printable(&format!("{id} {verdict}: {claim} ({method})")).fmt(f)
     }
-    let action = if is_first { Resource::Verifications.action() } else { "recheck" };
-    notes.log(action, &format!("{id}: {verdict}"), is_first.into(), true);
-    Printable(&format!("{id} {verdict}: {claim} ({method})")).to_string()
 }
 
 /// Spacing is not compared, and neither are the characters that cannot be written down.
@@ -205,8 +233,8 @@ fn quotation(excerpt: &str) -> String {
 }
 
 /// The lines on which a quotation begins. It may run on over several.
-fn lines_with(text: &str, quoted: &str) -> Vec<usize> {
-    let lines = text.lines().map(comparable).collect_vec();
+fn lines_with(source: &[String], quoted: &str) -> Vec<usize> {
+    let lines = source.iter().map(|line| comparable(line)).collect_vec();
     let ends = lines.iter().scan(0, |end, line| {
         *end += line.len();
         Some(*end)
