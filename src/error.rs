@@ -82,6 +82,12 @@ impl Error {
 
     /// Points at a range of bytes in `text`, the content of `file`.
     pub fn at(mut self, file: &str, text: &str, span: Range<usize>) -> Self {
+        /// A longer line is not worth printing.
+        const WIDEST_LINE: usize = 1000;
+        let line = text.bytes().take(span.start).filter(|byte| *byte == b'\n').count();
+        if text.lines().skip(line.saturating_sub(1)).take(3).any(|line| line.len() > WIDEST_LINE) {
+            return self.context(format!("{file}:{}", line + 1));
+        }
         self.0.place = Some((NamedSource::new(file, text.to_owned()), LabeledSpan::underline(span)));
         self
     }

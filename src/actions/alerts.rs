@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,7 @@ use super::revisions::{self, Role};
 use crate::code::Code;
 use crate::digest::Digest;
 use crate::engine::{Action, Key, Outcome, Scope, Step};
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::finding::{Alert, Alerts, Family, Place, RuleInfo};
 use crate::graph::Project;
 use crate::import::{self, Imported};
@@ -97,11 +98,7 @@ impl Action for Raise {
 
 impl Raise {
     fn imported(&self, project: &Project) -> Result<Vec<Imported>> {
-        let read = |path: &Utf8PathBuf| {
-            let bytes = std::fs::read(project.root.join(path)).or_input(|| format!("cannot read {path}"))?;
-            import::read(&bytes).map_err(|error| error.context(format!("cannot import {path}")))
-        };
-        Ok(self.import.iter().map(read).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        self.import.iter().map(|path| import::load(&project.root.join(path))).flatten_ok().collect()
     }
 }
 

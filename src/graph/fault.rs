@@ -28,9 +28,6 @@ pub struct Text<'a> {
     pub text: &'a str,
 }
 
-/// A longer line is not worth printing.
-const WIDEST_LINE: usize = 1000;
-
 impl Fault {
     pub fn new(message: impl Display) -> Self {
         Self(Box::new(Details { message: message.to_string(), help: None, places: Vec::new() }))
@@ -78,15 +75,7 @@ impl Fault {
         });
         let error = match found {
             None => Error::input(message),
-            Some((file, span)) => {
-                let line = file.text[..span.start].matches('\n').count();
-                if file.text.lines().skip(line.saturating_sub(1)).take(3).any(|line| line.len() > WIDEST_LINE)
-                {
-                    Error::input(format!("{}:{}: {message}", file.name, line + 1))
-                } else {
-                    Error::input(message).at(file.name, file.text, span)
-                }
-            }
+            Some((file, span)) => Error::input(message).at(file.name, file.text, span),
         };
         help.into_iter().fold(error, Error::help)
     }

@@ -83,7 +83,7 @@ pub fn load(path: &Utf8Path) -> Result<Vec<Imported>> {
 }
 
 /// The open results of every run, sorted. Their paths are as the scanner wrote them; see [`relocate`].
-pub fn read(bytes: &[u8]) -> Result<Vec<Imported>> {
+fn read(bytes: &[u8]) -> Result<Vec<Imported>> {
     const HELP: &str =
         "ask the scanner for SARIF: `semgrep --sarif`, `bandit -f sarif`, `codeql … --format=sarif-latest`";
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);

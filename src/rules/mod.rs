@@ -20,6 +20,7 @@ use self::format::{Families, Rule, RuleFile};
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result, likely};
 use crate::finding::{Family, RuleInfo, RuleStatus};
+use crate::input;
 use crate::language::Language;
 use crate::policy::Policy;
 use crate::settings::Analysis;
@@ -205,15 +206,11 @@ pub fn files_below(root: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
 }
 
 fn read(path: &Utf8Path) -> Result<String> {
-    let failed = || format!("cannot read {path}");
-    if path.metadata().or_input(failed)?.len() > MAX_SIZE {
-        return Err(Error::input(format!("{path} is larger than {} MiB", MAX_SIZE >> 20)).help("split it"));
-    }
-    Ok(encoding_rs::UTF_8.decode(&std::fs::read(path).or_input(failed)?).0.into_owned())
+    Ok(encoding_rs::UTF_8.decode(&input::read(path, MAX_SIZE, "split it")?).0.into_owned())
 }
 
 fn parse(path: &str, text: &str) -> Result<RuleFile> {
-    serde_yaml::from_str(text).map_err(|cause| {
+    input::yaml(text).map_err(|cause| {
         let error = Error::input(&cause).context(format!("cannot use the rules in {path}"));
         match cause.location() {
             Some(place) => error.at(path, text, place.index()..place.index()),

@@ -117,10 +117,8 @@ impl Bucket {
                 return Ok(false);
             }
             let tag = entity_tag.as_ref().and_then(Option::as_deref);
-            match self
-                .put_if(key, put, tag.map(|tag| if is_quoted { tag } else { tag.trim_matches('"') }))
-                .await?
-            {
+            let tag = tag.map(|tag| if is_quoted { tag } else { tag.trim_matches('"') });
+            match self.put_if(key, put, tag).await? {
                 Attempt::Written => return Ok(true),
                 Attempt::Unsupported => return Ok(false),
                 Attempt::Refused => refused = entity_tag,

@@ -70,12 +70,12 @@ impl Folder {
 
     pub fn read(&self, file: &File, limit: u64) -> Result<Vec<u8>, ReadError> {
         let path = self.locate(&file.path);
-        let (mut opened, size) = open(&path)?;
+        let (opened, size) = open(&path)?;
         if size > limit.min(LARGEST) {
             return Err(if hash(&path)? == file.id { ReadError::TooLarge } else { ReadError::Changed });
         }
-        let mut bytes = Vec::new();
-        opened.read_to_end(&mut bytes)?;
+        let mut bytes = Vec::with_capacity(size as usize);
+        opened.take(size + 1).read_to_end(&mut bytes)?;
         if BlobId::of(&bytes)? == file.id { Ok(bytes) } else { Err(ReadError::Changed) }
     }
 

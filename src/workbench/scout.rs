@@ -68,8 +68,12 @@ impl Reply {
             true => vec![format!("{}.", counted(reply.findings.len(), "definition"))],
             false => counts.iter().take(ENOUGH).map(sentence).collect(),
         };
-        let cut =
-            is_cut.then(|| format!("Only the nearest {} are listed or followed.", reply.findings.len()));
+        let cut = is_cut.then(|| {
+            format!(
+                "Only the nearest {} are listed or followed, so the counts may be low.",
+                reply.findings.len()
+            )
+        });
         reply.summary = sentences.into_iter().chain(cut).chain(question.remarks.clone()).join(" ");
         Ok(reply)
     }

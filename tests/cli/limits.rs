@@ -68,9 +68,11 @@ fn each_vast_file_is_refused_by_name() {
         ("loop.yaml", "check", 256),
         (".env", "memory rows", 1),
         ("rows.jsonl", "memory ingest rows.jsonl", 64),
+        ("other.sarif", "scan -j1 --import other.sarif", 128),
+        ("rules.yaml", "scan -j1 --rules rules.yaml", 4),
         ("draft.md", "harden new ../run --spec draft.md", 1),
     ] {
-        let workspace = project("", &[]);
+        let workspace = project("", &[("view.py", VIEW)]);
         workspace.write_vast(file);
         workspace.capped(command).exits(2).says(&format!("{file} is larger than {limit} MiB"));
         assert!(!workspace.memory.exists());
@@ -79,6 +81,14 @@ fn each_vast_file_is_refused_by_name() {
     let workspace =
         project("a: {outputs: [out], depfile: out.d, run: touch out; truncate -s 65M out.d}", &[]);
     workspace.run("build").exits(1).says("out.d is larger than 64 MiB");
+}
+
+#[test]
+fn rules_nested_a_million_deep_are_refused() {
+    let rules = format!("rules: {}{}", "[".repeat(1 << 20), "]".repeat(1 << 20));
+    let workspace = Workspace::with(&[("view.py", VIEW), ("rules.yaml", &rules)]);
+    let run = workspace.capped("scan -j1 --rules rules.yaml").exits(2).says("recursion limit");
+    assert!(run.stderr.len() < 1000, "it quotes the whole line");
 }
 
 #[test]

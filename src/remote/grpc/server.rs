@@ -1,7 +1,6 @@
 //! The connection to one server: its address, TLS, headers, capabilities, time limits and retries.
 
 use std::fmt;
-use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -166,7 +165,7 @@ impl Server {
             return Err(status);
         }
         let usual = 50 << *failures;
-        let usual = Duration::from_millis(usual + RandomState::new().hash_one(()) % (usual / 2));
+        let usual = Duration::from_millis(usual + fastrand::u64(..usual / 2));
         tokio::time::sleep(asked.unwrap_or(usual).min(LONGEST_PAUSE)).await;
         Ok(())
     }
