@@ -6,7 +6,6 @@ mod changes;
 mod counterparts;
 mod describe;
 pub mod file;
-
 pub mod ir;
 mod lang;
 pub mod link;
@@ -21,11 +20,9 @@ pub mod symbols;
 mod text;
 pub mod tree;
 
-use self::build::Builder;
 use self::file::{File, Summary};
 use self::ir::Op;
 use self::text::Text;
-use self::tree::Tree;
 use crate::finding::SkipReason;
 use crate::language::Syntax;
 
@@ -33,6 +30,9 @@ pub use self::cached::{Job, Places};
 pub use self::describe::Label;
 pub use self::reads::{Read, Recorded};
 pub use self::text::MAX_SIZE;
+
+/// How deeply syntax may nest.
+const MAX_DEPTH: usize = 4000;
 
 /// More than lowering needs for each level of syntax, even unoptimised.
 const STACK_PER_LEVEL: usize = 16 << 10;
@@ -48,20 +48,13 @@ fn lower(syntax: Syntax, bytes: &[u8], include_all: bool) -> Result<(Summary, Fi
     if let Some(reason) = text.machine_made().filter(|_| !include_all) {
         return Err(reason);
     }
-    let front_end = lang::of(syntax.language()).ok_or(SkipReason::NoFrontEnd)?;
-    let code = front_end.code(syntax, text.as_str());
-    let tree = Tree::parse(front_end.grammar(syntax, &code), &code)?;
-    let mut builder = Builder::new(front_end, tree.root());
-    let stack = (tree.depth + 8) * STACK_PER_LEVEL;
-    stacker::maybe_grow(stack, stack, || front_end.file(&mut builder, tree.root()));
-    let (summary, file) = builder.finish(tree.root(), &text);
-    let summary = Summary {
-        lines: file.line_lengths.len() as u32,
-        has_syntax_errors: tree.has_errors,
-        remarks: text.remarks(&tree.comments),
-        ..summary
-    };
-    Ok((summary, file))
+    lang::of(syntax.language()).ok_or(SkipReason::NoFrontEnd)?.lower(syntax, &text)
+}
+
+/// Runs what recurses through syntax that nests so deeply.
+fn with_stack_for<T>(depth: usize, run: impl FnOnce() -> T) -> T {
+    let stack = (depth + 8) * STACK_PER_LEVEL;
+    stacker::maybe_grow(stack, stack, run)
 }
 
 /// Guards a recursion whose depth the analysed code decides.

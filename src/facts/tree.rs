@@ -6,10 +6,8 @@ use std::ops::{ControlFlow, Range};
 use tree_sitter::{ParseOptions, Parser};
 use ustr::{Ustr, ustr};
 
+use super::MAX_DEPTH;
 use crate::finding::SkipReason;
-
-/// How deeply syntax may nest.
-pub const MAX_DEPTH: usize = 4000;
 
 /// The parser reports progress every hundred operations. Ordinary code needs about one operation for
 /// each byte; error recovery on garbage can need thousands.

@@ -1,25 +1,30 @@
 //! Closes bodies and the file: drops needless phis, binds the names left open, and indexes the result.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use ustr::Ustr;
 
-use super::Builder;
+use super::{Builder, Located};
 use crate::facts::file::{Encoded, File, Key, Role, Summary, Variable};
-
 use crate::facts::ir::{Body, Const, Entry, FunctionId, Op, Span, Value, VariableId};
 use crate::facts::text::Text;
-use crate::facts::tree::Node;
 use crate::facts::{last_name, name_of};
 
-impl Builder {
-    pub(super) fn close_function(&mut self, node: Node) {
+impl<D> Builder<D> {
+    pub(super) fn close_function(&mut self, node: impl Located) {
         self.fall_off_the_end(node);
         self.bodies[self.frame.id.index()] = std::mem::take(&mut self.frame.body);
     }
 
-    pub(in crate::facts) fn finish(mut self, root: Node, text: &Text) -> (Summary, File) {
-        self.close_function(root);
+    pub(in crate::facts) fn finish(
+        mut self,
+        text: &Text,
+        comments: &[Range<usize>],
+        has_syntax_errors: bool,
+    ) -> (Summary, File) {
+        self.close_function(self.current().span);
         let variables = self.shared_variables();
         let Self { functions, mut bodies, classes, exports, wildcards, namespace, .. } = self;
         let line_lengths = text.line_lengths();
@@ -32,8 +37,15 @@ impl Builder {
             }
         }
         file.occurrences = occurrences(&file, &bodies);
-        let summary =
-            Summary { keys: keys(&file), renames: renames(&file, &bodies), namespace, ..Summary::default() };
+        let summary = Summary {
+            keys: keys(&file),
+            renames: renames(&file, &bodies),
+            namespace,
+            lines: file.line_lengths.len() as u32,
+            has_syntax_errors,
+            remarks: text.remarks(comments),
+            skipped: None,
+        };
         for (function, mut body) in file.functions.iter_mut().zip(bodies) {
             sort_and_dedup(&mut body.hints);
             sort_and_dedup(&mut body.assigned);

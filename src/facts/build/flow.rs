@@ -4,9 +4,8 @@
 use smallvec::SmallVec;
 use ustr::Ustr;
 
-use super::Builder;
+use super::{Builder, Located};
 use crate::facts::ir::{Block, BlockId, Entry, Op, Operator, Value};
-use crate::facts::tree::Node;
 
 #[derive(Default)]
 pub(super) struct Flow {
@@ -40,7 +39,7 @@ struct Attempt {
     thrown: Vec<Value>,
 }
 
-impl Builder {
+impl<D> Builder<D> {
     fn is_live(&self, block: BlockId) -> bool {
         block == BlockId(0) || !self.frame.body.block(block).predecessors.is_empty()
     }
@@ -86,7 +85,7 @@ impl Builder {
     /// A conditional expression.
     pub fn choose(
         &mut self,
-        node: Node,
+        node: impl Located,
         condition: Value,
         then: impl FnOnce(&mut Self) -> Value,
         otherwise: impl FnOnce(&mut Self) -> Value,
@@ -97,7 +96,7 @@ impl Builder {
     }
 
     /// The value of any control flow whose arms each give one.
-    pub fn gather(&mut self, node: Node, lower: impl FnOnce(&mut Self, Gathered)) -> Value {
+    pub fn gather(&mut self, node: impl Located, lower: impl FnOnce(&mut Self, Gathered)) -> Value {
         let result = self.temporary();
         lower(self, Gathered(result));
         self.value_in(node, self.frame.flow.block, result)
@@ -106,7 +105,7 @@ impl Builder {
     /// `and` or `or`: the right side runs only if the left does not decide.
     pub fn logical(
         &mut self,
-        node: Node,
+        node: impl Located,
         operator: Operator,
         left: Value,
         right: impl FnOnce(&mut Self) -> Value,
@@ -120,7 +119,7 @@ impl Builder {
     }
 
     /// An endless loop, left by [`Self::leave_unless`] or [`Self::leave`]. `continue` goes to `step`.
-    pub fn repeat(&mut self, node: Node, body: impl FnOnce(&mut Self), step: impl FnOnce(&mut Self)) {
+    pub fn repeat(&mut self, node: impl Located, body: impl FnOnce(&mut Self), step: impl FnOnce(&mut Self)) {
         self.join([self.frame.flow.block]);
         let header = self.frame.flow.block;
         self.open_header(header);
@@ -138,7 +137,7 @@ impl Builder {
     }
 
     /// A loop over a collection. `body` gets one element.
-    pub fn each(&mut self, node: Node, collection: Value, body: impl FnOnce(&mut Self, Value)) {
+    pub fn each(&mut self, node: impl Located, collection: Value, body: impl FnOnce(&mut Self, Value)) {
         let turn = |b: &mut Self| {
             let has_more = b.unknown(node, []);
             b.leave_unless(has_more);
@@ -252,7 +251,7 @@ impl Builder {
     /// `try`. Each handler gets what was thrown; `cleanup` is the `finally`.
     pub fn attempt<H>(
         &mut self,
-        node: Node,
+        node: impl Located,
         body: impl FnOnce(&mut Self),
         handlers: impl IntoIterator<Item = H>,
         mut handle: impl FnMut(&mut Self, H, Value),
@@ -299,19 +298,19 @@ impl Builder {
         self.divert();
     }
 
-    pub fn ret(&mut self, node: Node, value: Value) {
+    pub fn ret(&mut self, node: impl Located, value: Value) {
         self.emit(node, Op::Return(value));
         self.divert();
     }
 
     /// A generator is taken to return a list of what it yields.
-    pub fn give(&mut self, node: Node, entry: Entry) -> Value {
+    pub fn give(&mut self, node: impl Located, entry: Entry) -> Value {
         let list = self.object(node, [entry]);
         self.emit(node, Op::Return(list));
         self.unknown(node, [])
     }
 
-    pub(super) fn fall_off_the_end(&mut self, node: Node) {
+    pub(super) fn fall_off_the_end(&mut self, node: impl Located) {
         if self.is_live(self.frame.flow.block) {
             let nothing = self.null(node);
             self.emit(node, Op::Return(nothing));
@@ -324,7 +323,7 @@ impl Builder {
 pub struct Gathered(usize);
 
 impl Gathered {
-    pub fn result_of(self, b: &mut Builder, lower: impl FnOnce(&mut Builder) -> Value) {
+    pub fn result_of<D>(self, b: &mut Builder<D>, lower: impl FnOnce(&mut Builder<D>) -> Value) {
         let value = lower(b);
         b.write(self.0, value);
     }

@@ -1,8 +1,9 @@
 //! The builder that every front end lowers through. This file makes values and definitions;
-//! its siblings add variables, control flow, the syntax that grammars share, and the final file.
+//! its siblings add variables, control flow, operators, the syntax that grammars share, and the final file.
 
 mod finish;
 mod flow;
+mod operators;
 mod pointers;
 mod syntax;
 mod variables;
@@ -13,17 +14,30 @@ use self::flow::Flow;
 use self::variables::{Ssa, Variables};
 use super::file::{Class, Function, Param, ParamKind};
 use super::ir::{Arg, Block, Body, Call, ClassId, Const, Entry, FunctionId, Op, Span, Value};
-use super::lang::FrontEnd;
-use super::tree::Node;
 
 pub use self::flow::Gathered;
-pub use self::syntax::unescape;
+pub use self::syntax::{TreeLowering, unescape};
 
 /// What the receiver is called in languages that do not name it.
 pub const THIS: &str = "this";
 
-pub struct Builder {
-    front_end: &'static dyn FrontEnd,
+/// Syntax that stands somewhere in its file.
+pub trait Located: Copy {
+    /// In bytes, until the file is finished.
+    fn span(self) -> Span;
+}
+
+impl Located for Span {
+    fn span(self) -> Span {
+        self
+    }
+}
+
+pub struct Builder<D = &'static dyn TreeLowering> {
+    /// What the front end needs at hand as it lowers.
+    pub dialect: D,
+    /// The operator that joins strings.
+    joins_strings: &'static str,
     /// The function being lowered.
     frame: Frame,
     functions: Vec<Function>,
@@ -64,17 +78,13 @@ impl Frame {
     }
 }
 
-fn span_of(node: Node) -> Span {
-    let bytes = node.bytes();
-    Span { start: bytes.start as u32, len: bytes.len() as u32 }
-}
-
-impl Builder {
-    pub(super) fn new(front_end: &'static dyn FrontEnd, root: Node) -> Self {
+impl<D> Builder<D> {
+    pub(super) fn new(dialect: D, joins_strings: &'static str, root: impl Located) -> Self {
         Self {
-            front_end,
+            dialect,
+            joins_strings,
             frame: Frame::new(FunctionId::TOP_LEVEL),
-            functions: vec![Function { span: span_of(root), ..Function::default() }],
+            functions: vec![Function { span: root.span(), ..Function::default() }],
             bodies: vec![Body::default()],
             classes: Vec::new(),
             variables: Variables::new(),
@@ -86,28 +96,28 @@ impl Builder {
         }
     }
 
-    pub fn emit(&mut self, node: Node, op: Op) -> Value {
+    pub fn emit(&mut self, node: impl Located, op: Op) -> Value {
         let body = &mut self.frame.body;
         body.ops.push(op);
         body.homes.push(self.frame.flow.block);
-        body.spans.push(span_of(node));
+        body.spans.push(node.span());
         Value::at(body.ops.len() - 1)
     }
 
     /// Lowers an assignment's target, and makes the store cover the whole assignment.
-    pub fn spanning(&mut self, assignment: Node, lower: impl FnOnce(&mut Self)) {
+    pub fn spanning(&mut self, assignment: impl Located, lower: impl FnOnce(&mut Self)) {
         let before = self.frame.body.ops.len();
         lower(self);
         if let [.., Op::SetAttr(..) | Op::SetIndex(..)] = self.frame.body.ops[before..] {
-            self.frame.body.spans[self.frame.body.ops.len() - 1] = span_of(assignment);
+            self.frame.body.spans[self.frame.body.ops.len() - 1] = assignment.span();
         }
     }
 
     /// Lowers code that was parsed from another text, such as a macro's, as if all of it stood at `place`.
-    pub fn placed_at<T>(&mut self, place: Node, lower: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn placed_at<T>(&mut self, place: impl Located, lower: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.frame.body.ops.len();
         let result = lower(self);
-        self.frame.body.spans[before..].fill(span_of(place));
+        self.frame.body.spans[before..].fill(place.span());
         result
     }
 
@@ -115,54 +125,54 @@ impl Builder {
         self.frame.body.op(value)
     }
 
-    pub fn constant(&mut self, node: Node, constant: Const) -> Value {
+    pub fn constant(&mut self, node: impl Located, constant: Const) -> Value {
         self.emit(node, Op::Const(constant))
     }
 
-    pub fn null(&mut self, node: Node) -> Value {
+    pub fn null(&mut self, node: impl Located) -> Value {
         self.constant(node, Const::Null)
     }
 
-    pub fn text(&mut self, node: Node, text: impl Into<Box<str>>) -> Value {
+    pub fn text(&mut self, node: impl Located, text: impl Into<Box<str>>) -> Value {
         self.constant(node, Const::text(text))
     }
 
-    pub fn unknown(&mut self, node: Node, operands: impl IntoIterator<Item = Value>) -> Value {
+    pub fn unknown(&mut self, node: impl Located, operands: impl IntoIterator<Item = Value>) -> Value {
         self.emit(node, Op::Unknown(operands.into_iter().collect()))
     }
 
     /// A built-in, whatever the file calls by that name.
-    pub fn global(&mut self, node: Node, name: &str) -> Value {
+    pub fn global(&mut self, node: impl Located, name: &str) -> Value {
         self.emit(node, Op::Global(ustr(name)))
     }
 
-    pub fn import(&mut self, node: Node, specifier: &str) -> Value {
+    pub fn import(&mut self, node: impl Located, specifier: &str) -> Value {
         self.emit(node, Op::Import(ustr(specifier)))
     }
 
-    pub fn attr(&mut self, node: Node, object: Value, name: impl Into<Ustr>) -> Value {
+    pub fn attr(&mut self, node: impl Located, object: Value, name: impl Into<Ustr>) -> Value {
         self.emit(node, Op::Attr(object, name.into()))
     }
 
     /// `object[key]`, which is an attribute if the key is a literal string.
-    pub fn index(&mut self, node: Node, object: Value, key: Value) -> Value {
+    pub fn index(&mut self, node: impl Located, object: Value, key: Value) -> Value {
         let op = self.literal_key(key).map_or(Op::Index(object, key), |name| Op::Attr(object, name));
         self.emit(node, op)
     }
 
     /// The element at a fixed position, as unpacking takes it.
-    pub fn nth(&mut self, node: Node, object: Value, position: usize) -> Value {
+    pub fn nth(&mut self, node: impl Located, object: Value, position: usize) -> Value {
         let key = self.constant(node, Const::Int(position as i64));
         self.index(node, object, key)
     }
 
-    pub fn set_attr(&mut self, node: Node, object: Value, name: impl Into<Ustr>, value: Value) {
+    pub fn set_attr(&mut self, node: impl Located, object: Value, name: impl Into<Ustr>, value: Value) {
         let name = name.into();
         self.christen(value, name);
         self.emit(node, Op::SetAttr(object, name, value));
     }
 
-    pub fn set_index(&mut self, node: Node, object: Value, key: Value, value: Value) {
+    pub fn set_index(&mut self, node: impl Located, object: Value, key: Value, value: Value) {
         match self.literal_key(key) {
             Some(name) => self.set_attr(node, object, name, value),
             None => _ = self.emit(node, Op::SetIndex(object, key, value)),
@@ -181,7 +191,7 @@ impl Builder {
         }
     }
 
-    pub fn object(&mut self, node: Node, entries: impl IntoIterator<Item = Entry>) -> Value {
+    pub fn object(&mut self, node: impl Located, entries: impl IntoIterator<Item = Entry>) -> Value {
         let entries: Box<[Entry]> = entries.into_iter().collect();
         for entry in &entries {
             if let Entry::Field(name, value) = entry {
@@ -192,7 +202,7 @@ impl Builder {
     }
 
     /// A string of `parts`.
-    pub fn concat(&mut self, node: Node, parts: Vec<Value>) -> Value {
+    pub fn concat(&mut self, node: impl Located, parts: Vec<Value>) -> Value {
         match parts[..] {
             [] => self.text(node, ""),
             [only] if matches!(self.op(only), Op::Const(_)) => only,
@@ -201,7 +211,7 @@ impl Builder {
     }
 
     /// A call. If the callee is an attribute, its object is the receiver.
-    pub fn call(&mut self, node: Node, callee: Value, args: impl IntoIterator<Item = Arg>) -> Value {
+    pub fn call(&mut self, node: impl Located, callee: Value, args: impl IntoIterator<Item = Arg>) -> Value {
         let receiver = match self.op(callee) {
             Op::Attr(object, _) => Some(*object),
             _ => None,
@@ -209,20 +219,30 @@ impl Builder {
         self.invoke(node, Call { callee, receiver, args: args.into_iter().collect(), constructs: false })
     }
 
-    pub fn construct(&mut self, node: Node, class: Value, args: impl IntoIterator<Item = Arg>) -> Value {
+    pub fn construct(
+        &mut self,
+        node: impl Located,
+        class: Value,
+        args: impl IntoIterator<Item = Arg>,
+    ) -> Value {
         self.invoke(
             node,
             Call { callee: class, receiver: None, args: args.into_iter().collect(), constructs: true },
         )
     }
 
-    pub fn invoke(&mut self, node: Node, call: Call) -> Value {
+    pub fn invoke(&mut self, node: impl Located, call: Call) -> Value {
         self.may_throw();
         self.emit(node, Op::Call(Box::new(call)))
     }
 
     /// Syntax that acts like a call of a built-in function.
-    pub fn call_global(&mut self, node: Node, name: &str, args: impl IntoIterator<Item = Value>) -> Value {
+    pub fn call_global(
+        &mut self,
+        node: impl Located,
+        name: &str,
+        args: impl IntoIterator<Item = Value>,
+    ) -> Value {
         let callee = self.global(node, name);
         self.call(node, callee, args.into_iter().map(Arg::positional))
     }
@@ -230,7 +250,7 @@ impl Builder {
     /// Syntax that acts like a call of a method.
     pub fn call_method(
         &mut self,
-        node: Node,
+        node: impl Located,
         on: Value,
         name: &str,
         args: impl IntoIterator<Item = Value>,
@@ -255,10 +275,15 @@ impl Builder {
     }
 
     /// A function value. `lower` declares the parameters, then lowers the body.
-    pub fn function(&mut self, node: Node, signature: Signature, lower: impl FnOnce(&mut Self)) -> Value {
+    pub fn function(
+        &mut self,
+        node: impl Located,
+        signature: Signature,
+        lower: impl FnOnce(&mut Self),
+    ) -> Value {
         let Signature { name, owner, annotations, is_private, is_abstract } = signature;
         let id = FunctionId::at(self.functions.len());
-        let (parent, created, span) = (self.frame.id, self.emit(node, Op::Function(id)), span_of(node));
+        let (parent, created, span) = (self.frame.id, self.emit(node, Op::Function(id)), node.span());
         let function = Function {
             name,
             parent,
@@ -282,7 +307,7 @@ impl Builder {
         created
     }
 
-    pub fn param(&mut self, node: Node, name: impl Into<Ustr>, kind: ParamKind) -> Value {
+    pub fn param(&mut self, node: impl Located, name: impl Into<Ustr>, kind: ParamKind) -> Value {
         let name = name.into();
         let value = self.emit(node, Op::Param(self.current().params.len() as u32));
         self.current_mut().params.push(Param { name, kind, value, default: None });
@@ -315,7 +340,7 @@ impl Builder {
     }
 
     /// A class value, to be filled by [`Self::member`].
-    pub fn class(&mut self, node: Node, name: impl Into<Ustr>, bases: Vec<Value>) -> Value {
+    pub fn class(&mut self, node: impl Located, name: impl Into<Ustr>, bases: Vec<Value>) -> Value {
         let created = self.emit(node, Op::Class(ClassId::at(self.classes.len())));
         self.classes.push(Class {
             name: name.into(),

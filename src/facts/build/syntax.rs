@@ -1,16 +1,62 @@
-//! Lowering for the syntax that most grammars spell alike: operators, literals, `if` and loops.
+//! Lowering from a grammar's tree, and the syntax that most grammars spell alike: literals, `if` and loops.
 
-use super::Builder;
-use crate::facts::ir::{Const, Op, Operator, Value};
-use crate::facts::tree::Node;
+use std::borrow::Cow;
+
+use super::{Builder, Located};
+use crate::facts::file::{File, Summary};
+use crate::facts::ir::{Const, Span, Value};
+use crate::facts::lang::Lowering;
+use crate::facts::text::Text;
+use crate::facts::tree::{Grammar, Node, Tree};
+use crate::facts::with_stack_for;
+use crate::finding::SkipReason;
+use crate::language::Syntax;
+
+/// A language that tree-sitter parses.
+pub trait TreeLowering: Sync {
+    fn grammar(&self, syntax: Syntax, text: &str) -> &'static Grammar;
+
+    /// What the grammar reads. Of a template, that is its code, with each byte where it was.
+    fn code<'t>(&self, _syntax: Syntax, text: &'t str) -> Cow<'t, str> {
+        text.into()
+    }
+
+    fn file(&self, b: &mut Builder, root: Node);
+
+    fn statement(&self, b: &mut Builder, node: Node);
+
+    fn expression(&self, b: &mut Builder, node: Node) -> Value;
+
+    /// The operator that joins strings.
+    fn joins_strings(&self) -> &'static str {
+        "+"
+    }
+}
+
+impl<T: TreeLowering> Lowering for T {
+    fn lower(&'static self, syntax: Syntax, text: &Text) -> Result<(Summary, File), SkipReason> {
+        let code = self.code(syntax, text.as_str());
+        let tree = Tree::parse(self.grammar(syntax, &code), &code)?;
+        let mut b: Builder = Builder::new(self, self.joins_strings(), tree.root());
+        with_stack_for(tree.depth, || self.file(&mut b, tree.root()));
+        Ok(b.finish(text, &tree.comments, tree.has_errors))
+    }
+}
+
+impl Located for Node<'_> {
+    fn span(self) -> Span {
+        let bytes = self.bytes();
+        Span { start: bytes.start as u32, len: bytes.len() as u32 }
+    }
+}
 
 impl Builder {
     pub fn expression(&mut self, node: Node) -> Value {
-        self.front_end.expression(self, node)
+        self.dialect.expression(self, node)
     }
 
     pub fn statements<'t>(&mut self, nodes: impl IntoIterator<Item = Node<'t>>) {
-        nodes.into_iter().for_each(|node| self.front_end.statement(self, node));
+        nodes.into_iter().for_each(|node| self.dialect.statement(self, node));
     }
 
     /// Lowers a child that a syntax error may have left out.
@@ -39,7 +85,7 @@ impl Builder {
 
     /// A node with `left`, `operator` and `right` fields.
     pub fn binary(&mut self, node: Node) -> Value {
-        let (operator, joins) = (node.field_text("operator"), self.front_end.joins_strings());
+        let (operator, joins) = (node.field_text("operator"), self.joins_strings);
         if operator == joins {
             let is_link = |link: &Node| link.kind() == node.kind() && link.field_text("operator") == joins;
             let links: Vec<_> =
@@ -50,75 +96,6 @@ impl Builder {
         }
         let left = self.field(node, "left");
         self.operate(node, operator, left, |b| b.field(node, "right"))
-    }
-
-    /// Applies the operator spelt `operator`, with the meaning that it has in most languages.
-    pub fn operate(
-        &mut self,
-        node: Node,
-        operator: &str,
-        left: Value,
-        right: impl FnOnce(&mut Self) -> Value,
-    ) -> Value {
-        match operator {
-            "&&" | "and" => return self.logical(node, Operator::And, left, right),
-            "||" | "or" | "??" | "?:" => return self.logical(node, Operator::Or, left, right),
-            _ => {}
-        }
-        let right = right(self);
-        let (operator, left, right, negated) = match operator {
-            _ if operator == self.front_end.joins_strings() => return self.concat(node, vec![left, right]),
-            "+" | "|" if operator == "+" || self.is_object(left) || self.is_object(right) => {
-                return self.unknown(node, [left, right]);
-            }
-            "==" | "===" | "is" => (Operator::Equal, left, right, false),
-            "!=" | "!==" | "<>" | "is not" => (Operator::Equal, left, right, true),
-            "<" => (Operator::Less, left, right, false),
-            ">" => (Operator::Less, right, left, false),
-            ">=" => (Operator::Less, left, right, true),
-            "<=" => (Operator::Less, right, left, true),
-            "in" => (Operator::In, left, right, false),
-            "not in" => (Operator::In, left, right, true),
-            "-" => (Operator::Subtract, left, right, false),
-            "*" => (Operator::Multiply, left, right, false),
-            "/" | "//" => (Operator::Divide, left, right, false),
-            "%" => (Operator::Percent, left, right, false),
-            _ => (Operator::Numeric, left, right, false),
-        };
-        let value = self.emit(node, Op::Binary(operator, left, right));
-        if negated { self.not(node, value) } else { value }
-    }
-
-    fn is_object(&self, value: Value) -> bool {
-        matches!(self.op(value), Op::Object(_))
-    }
-
-    pub fn not(&mut self, node: Node, value: Value) -> Value {
-        self.emit(node, Op::Not(value))
-    }
-
-    pub fn equal(&mut self, node: Node, left: Value, right: Value) -> Value {
-        self.emit(node, Op::Binary(Operator::Equal, left, right))
-    }
-
-    /// True when any of `values` is. Nothing if there are none.
-    pub fn any(&mut self, node: Node, values: Vec<Value>) -> Option<Value> {
-        values.into_iter().reduce(|one, other| self.emit(node, Op::Binary(Operator::Or, one, other)))
-    }
-
-    /// A prefix or postfix operator, other than an assignment.
-    pub fn unary(&mut self, node: Node, operator: &str, operand: Value) -> Value {
-        let mut from = |number| {
-            let number = self.constant(node, Const::Int(number));
-            Op::Binary(Operator::Subtract, number, operand)
-        };
-        let op = match operator {
-            "!" | "not" => Op::Not(operand),
-            "-" => from(0),
-            "~" => from(-1),
-            _ => Op::Binary(Operator::Numeric, operand, operand),
-        };
-        self.emit(node, op)
     }
 
     pub fn number(&mut self, node: Node) -> Value {

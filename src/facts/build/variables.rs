@@ -5,11 +5,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use ustr::{Ustr, ustr};
 
-use super::{Builder, THIS};
+use super::{Builder, Located, THIS};
 use crate::facts::file::Assignment;
 use crate::facts::grow_stack;
 use crate::facts::ir::{BlockId, Const, FunctionId, Op, Point, Value};
-use crate::facts::tree::Node;
 
 type ScopeId = usize;
 pub(super) type LocalId = usize;
@@ -105,7 +104,7 @@ impl Variables {
     }
 }
 
-impl Builder {
+impl<D> Builder<D> {
     /// Lowers a block whose declarations end with it.
     pub fn scope<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.variables.scope;
@@ -156,7 +155,7 @@ impl Builder {
     }
 
     /// Assigns `name`, declaring it for the whole function unless it was declared to be an outer one.
-    pub fn bind_in_function(&mut self, node: Node, name: impl Into<Ustr>, value: Value) {
+    pub fn bind_in_function(&mut self, node: impl Located, name: impl Into<Ustr>, value: Value) {
         let (scope, name) = (self.frame.ssa.scope, name.into());
         if let Some(Binding::Outer) = self.variables.names.get(&(scope, name)) {
             return self.assign(node, name, value);
@@ -178,7 +177,7 @@ impl Builder {
     }
 
     /// Assigns the nearest variable called `name`.
-    pub fn assign(&mut self, node: Node, name: impl Into<Ustr>, value: Value) {
+    pub fn assign(&mut self, node: impl Located, name: impl Into<Ustr>, value: Value) {
         let (scope, name) = (self.variables.scope, name.into());
         let binding = self.variables.bindings(scope, name).next();
         match binding {
@@ -195,7 +194,7 @@ impl Builder {
         }
     }
 
-    pub fn read(&mut self, node: Node, name: impl Into<Ustr>) -> Value {
+    pub fn read(&mut self, node: impl Located, name: impl Into<Ustr>) -> Value {
         let (scope, name) = (self.variables.scope, name.into());
         let binding = self.variables.bindings(scope, name).next();
         match binding {
@@ -214,7 +213,7 @@ impl Builder {
         }
     }
 
-    pub fn this(&mut self, node: Node) -> Value {
+    pub fn this(&mut self, node: impl Located) -> Value {
         self.read(node, ustr(THIS))
     }
 
@@ -248,7 +247,7 @@ impl Builder {
     }
 
     /// What `local` holds at the end of `block`.
-    pub(super) fn value_in(&mut self, node: Node, block: BlockId, local: LocalId) -> Value {
+    pub(super) fn value_in(&mut self, node: impl Located, block: BlockId, local: LocalId) -> Value {
         if let Some(value) = self.frame.ssa.current.get(&(block, local)) {
             return *value;
         }
@@ -273,23 +272,23 @@ impl Builder {
         value
     }
 
-    fn any_recent_value(&mut self, node: Node, block: BlockId, local: LocalId) -> Value {
+    fn any_recent_value(&mut self, node: impl Located, block: BlockId, local: LocalId) -> Value {
         let recent = self.variables.locals[local].assignments.iter().rev().take(32);
         let values = recent.filter(|it| it.function == self.frame.id).map(|it| it.value).collect();
         self.emit_in(node, block, Op::Unknown(values))
     }
 
-    fn incoming(&mut self, node: Node, block: BlockId, local: LocalId) -> SmallVec<[Value; 4]> {
+    fn incoming(&mut self, node: impl Located, block: BlockId, local: LocalId) -> SmallVec<[Value; 4]> {
         let predecessors = self.frame.body.block(block).predecessors.clone();
         grow_stack(|| predecessors.iter().map(|from| self.value_in(node, *from, local)).collect())
     }
 
-    fn fill_phi(&mut self, node: Node, local: LocalId, phi: Value) {
+    fn fill_phi(&mut self, node: impl Located, local: LocalId, phi: Value) {
         let operands = self.incoming(node, self.frame.body.home(phi), local);
         self.frame.body.ops[phi.index()] = Op::Phi(operands.as_slice().into());
     }
 
-    fn emit_in(&mut self, node: Node, block: BlockId, op: Op) -> Value {
+    fn emit_in(&mut self, node: impl Located, block: BlockId, op: Op) -> Value {
         let value = self.emit(node, op);
         self.frame.body.homes[value.index()] = block;
         value
@@ -299,7 +298,7 @@ impl Builder {
         self.frame.ssa.headers.insert(header, Some(Vec::new()));
     }
 
-    pub(super) fn seal_header(&mut self, node: Node, header: BlockId) {
+    pub(super) fn seal_header(&mut self, node: impl Located, header: BlockId) {
         for (local, phi) in self.frame.ssa.headers.insert(header, None).flatten().unwrap_or_default() {
             self.fill_phi(node, local, phi);
         }

@@ -8,15 +8,14 @@ mod php;
 mod python;
 mod ruby;
 
-use std::borrow::Cow;
-
 use ustr::Ustr;
 
-use super::build::Builder;
-use super::ir::{FileId, Value};
+use super::file::{File, Summary};
+use super::ir::FileId;
 use super::last_name;
 use super::link::{FunctionRef, Linker, Site, Target, Targets};
-use super::tree::{Grammar, Node};
+use super::text::Text;
+use crate::finding::SkipReason;
 use crate::language::{Language, Syntax};
 
 pub fn of(language: Language) -> Option<&'static dyn FrontEnd> {
@@ -31,28 +30,13 @@ pub fn of(language: Language) -> Option<&'static dyn FrontEnd> {
     }
 }
 
+pub trait Lowering: Sync {
+    /// Parses a file, and lowers it through a [`Builder`](super::build::Builder).
+    fn lower(&'static self, syntax: Syntax, text: &Text) -> Result<(Summary, File), SkipReason>;
+}
+
 /// In what the resolving methods return, a [`Target::Def`] may be any value: the linker follows it further.
-pub trait FrontEnd: Sync {
-    fn grammar(&self, syntax: Syntax, text: &str) -> &'static Grammar;
-
-    /// What the grammar reads. Of a template, that is its code, with each byte where it was.
-    fn code<'t>(&self, _syntax: Syntax, text: &'t str) -> Cow<'t, str> {
-        text.into()
-    }
-
-    fn file(&self, b: &mut Builder, root: Node) {
-        b.statements(root.children());
-    }
-
-    fn statement(&self, b: &mut Builder, node: Node);
-
-    fn expression(&self, b: &mut Builder, node: Node) -> Value;
-
-    /// The operator that joins strings.
-    fn joins_strings(&self) -> &'static str {
-        "+"
-    }
-
+pub trait FrontEnd: Lowering {
     /// Whether a compiler holds values to their declared types, and calls to their signatures.
     fn is_statically_typed(&self) -> bool {
         false

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use ustr::Ustr;
 
 use super::FrontEnd;
-use crate::facts::build::Builder;
+use crate::facts::build::{Builder, TreeLowering};
 use crate::facts::ir::{FileId, Value};
 use crate::facts::link::{FunctionRef, Linker, Targets};
 use crate::facts::tree::{Grammar, Node};
@@ -21,7 +21,7 @@ static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_c:
 
 pub struct C;
 
-impl FrontEnd for C {
+impl TreeLowering for C {
     fn grammar(&self, _: Syntax, _: &str) -> &'static Grammar {
         &GRAMMAR
     }
@@ -42,7 +42,9 @@ impl FrontEnd for C {
     fn joins_strings(&self) -> &'static str {
         "##"
     }
+}
 
+impl FrontEnd for C {
     fn is_statically_typed(&self) -> bool {
         true
     }

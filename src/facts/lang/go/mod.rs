@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use ustr::Ustr;
 
 use super::{FrontEnd, folder_of};
-use crate::facts::build::Builder;
+use crate::facts::build::{Builder, TreeLowering};
 use crate::facts::ir::{FileId, Value};
 use crate::facts::link::{FunctionRef, Linker, Site, Target, Targets};
 use crate::facts::tree::{Grammar, Node};
@@ -20,7 +20,7 @@ use crate::language::Syntax;
 
 pub struct Go;
 
-impl FrontEnd for Go {
+impl TreeLowering for Go {
     fn grammar(&self, _: Syntax, _: &str) -> &'static Grammar {
         static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_go::LANGUAGE));
         &GRAMMAR
@@ -37,7 +37,9 @@ impl FrontEnd for Go {
     fn expression(&self, b: &mut Builder, node: Node) -> Value {
         expressions::lower(b, node)
     }
+}
 
+impl FrontEnd for Go {
     fn is_statically_typed(&self) -> bool {
         true
     }

@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use ustr::Ustr;
 
 use super::FrontEnd;
-use crate::facts::build::Builder;
+use crate::facts::build::{Builder, TreeLowering};
 use crate::facts::ir::{FileId, Value};
 use crate::facts::link::{FunctionRef, Linker, Site, Targets};
 use crate::facts::tree::{Grammar, Node};
@@ -20,7 +20,7 @@ use crate::language::Syntax;
 
 pub struct Java;
 
-impl FrontEnd for Java {
+impl TreeLowering for Java {
     fn grammar(&self, _: Syntax, _: &str) -> &'static Grammar {
         static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_java::LANGUAGE));
         &GRAMMAR
@@ -37,7 +37,9 @@ impl FrontEnd for Java {
     fn expression(&self, b: &mut Builder, node: Node) -> Value {
         expressions::lower(b, node)
     }
+}
 
+impl FrontEnd for Java {
     fn is_statically_typed(&self) -> bool {
         true
     }

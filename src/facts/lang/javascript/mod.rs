@@ -16,7 +16,7 @@ use std::sync::LazyLock;
 use ustr::Ustr;
 
 use super::{FrontEnd, folder_of, stem};
-use crate::facts::build::Builder;
+use crate::facts::build::{Builder, TreeLowering};
 use crate::facts::ir::{FileId, Value};
 use crate::facts::link::{FunctionRef, Linker, Site, Targets};
 use crate::facts::tree::{Grammar, Node};
@@ -24,7 +24,7 @@ use crate::language::Syntax;
 
 pub struct JavaScript;
 
-impl FrontEnd for JavaScript {
+impl TreeLowering for JavaScript {
     fn grammar(&self, syntax: Syntax, text: &str) -> &'static Grammar {
         static PLAIN: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_javascript::LANGUAGE));
         static TYPED: LazyLock<Grammar> =
@@ -50,7 +50,9 @@ impl FrontEnd for JavaScript {
     fn expression(&self, b: &mut Builder, node: Node) -> Value {
         expressions::lower(b, node)
     }
+}
 
+impl FrontEnd for JavaScript {
     fn import(&self, linker: &mut Linker, from: FileId, specifier: &'static str) -> Targets {
         imports::module(linker, from, specifier)
     }

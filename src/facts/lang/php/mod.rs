@@ -14,7 +14,7 @@ use std::sync::LazyLock;
 use ustr::Ustr;
 
 use super::FrontEnd;
-use crate::facts::build::Builder;
+use crate::facts::build::{Builder, TreeLowering};
 use crate::facts::ir::{FileId, Value};
 use crate::facts::link::{FunctionRef, Linker, Targets};
 use crate::facts::tree::{Grammar, Node};
@@ -22,7 +22,7 @@ use crate::language::Syntax;
 
 pub struct Php;
 
-impl FrontEnd for Php {
+impl TreeLowering for Php {
     fn grammar(&self, _: Syntax, _: &str) -> &'static Grammar {
         static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_php::LANGUAGE_PHP));
         &GRAMMAR
@@ -44,7 +44,9 @@ impl FrontEnd for Php {
     fn joins_strings(&self) -> &'static str {
         "."
     }
+}
 
+impl FrontEnd for Php {
     fn import(&self, linker: &mut Linker, from: FileId, specifier: &'static str) -> Targets {
         imports::import(linker, from, specifier)
     }

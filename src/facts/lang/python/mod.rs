@@ -1,40 +1,81 @@
-//! Python.
+//! Python. Ruff's parser reads it, several times as fast as a tree-sitter grammar.
 
 mod calls;
 mod definitions;
 mod expressions;
 mod hints;
 mod imports;
+mod nesting;
+mod patterns;
 mod records;
 mod statements;
+mod strings;
 
-use std::sync::LazyLock;
-
+use ruff_python_ast::token::TokenKind;
+use ruff_python_ast::{Expr, PySourceType};
+use ruff_text_size::{Ranged, TextRange};
 use ustr::Ustr;
 
-use super::{FrontEnd, folder_of, stem};
-use crate::facts::build::Builder;
-use crate::facts::ir::{FileId, Value};
+use super::{FrontEnd, Lowering, folder_of, stem};
+use crate::facts::build::{self, Located};
+use crate::facts::file::{File, Summary};
+use crate::facts::ir::{FileId, Span};
 use crate::facts::link::{FunctionRef, Linker, Target, Targets};
-use crate::facts::tree::{Grammar, Node};
+use crate::facts::text::Text;
+use crate::facts::with_stack_for;
+use crate::finding::SkipReason;
 use crate::language::Syntax;
 
 pub struct Python;
 
+type Builder = build::Builder<Surroundings>;
+
+/// What a statement means may depend on the function or loop around it.
+#[derive(Clone, Copy, Default)]
+struct Surroundings {
+    is_context_manager: bool,
+    /// A `break` skips its loop's `else`, so such a loop is left by name.
+    loop_label: Option<Ustr>,
+}
+
+impl Builder {
+    fn within<T>(&mut self, surroundings: Surroundings, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.dialect, surroundings);
+        let result = lower(self);
+        self.dialect = outer;
+        result
+    }
+}
+
+impl Located for TextRange {
+    fn span(self) -> Span {
+        Span { start: self.start().into(), len: self.len().into() }
+    }
+}
+
+/// The last name of a dotted name, and the empty string for anything else.
+fn last_name(expr: &Expr) -> &str {
+    match expr {
+        Expr::Name(name) => &name.id,
+        Expr::Attribute(attribute) => &attribute.attr,
+        _ => "",
+    }
+}
+
+impl Lowering for Python {
+    fn lower(&'static self, _: Syntax, text: &Text) -> Result<(Summary, File), SkipReason> {
+        with_stack_for(nesting::depth(text.as_str()).ok_or(SkipReason::TooDeep)?, || {
+            let parsed = ruff_python_parser::parse_unchecked_source(text.as_str(), PySourceType::Python);
+            let mut b = Builder::new(Surroundings::default(), "+", parsed.syntax().range());
+            b.suite(parsed.suite());
+            let comments = parsed.tokens().iter().filter(|token| token.kind() == TokenKind::Comment);
+            let comments: Vec<_> = comments.map(|token| token.range().into()).collect();
+            Ok(b.finish(text, &comments, parsed.has_invalid_syntax()))
+        })
+    }
+}
+
 impl FrontEnd for Python {
-    fn grammar(&self, _: Syntax, _: &str) -> &'static Grammar {
-        static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_python::LANGUAGE));
-        &GRAMMAR
-    }
-
-    fn statement(&self, b: &mut Builder, node: Node) {
-        statements::lower(b, node);
-    }
-
-    fn expression(&self, b: &mut Builder, node: Node) -> Value {
-        expressions::lower(b, node)
-    }
-
     fn import(&self, linker: &mut Linker, from: FileId, specifier: &'static str) -> Targets {
         imports::module(linker, from, specifier)
     }

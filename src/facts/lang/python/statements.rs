@@ -1,149 +1,162 @@
 //! Lowers Python's statements.
 
-use ustr::{Ustr, ustr};
+use ruff_python_ast::{self as ast, ExceptHandler, Expr, Stmt};
+use ruff_text_size::{Ranged, TextRange};
+use ustr::ustr;
 
-use super::definitions::definition;
-use super::expressions::assign;
-use crate::facts::build::Builder;
+use super::{Builder, Surroundings};
+use crate::facts::grow_stack;
 use crate::facts::ir::Value;
-use crate::facts::tree::Node;
 
-pub fn lower(b: &mut Builder, node: Node) {
-    match node.kind() {
-        // A string on its own is documentation.
-        "string" | "pass_statement" | "future_import_statement" | "type_alias_statement" => {}
-        "block" | "expression_statement" | "finally_clause" | "else_clause" | "ERROR" => {
-            b.statements(node.children())
-        }
-        "function_definition" | "class_definition" | "decorated_definition" => {
-            let (name, value) = definition(b, node, None);
-            b.bind_in_function(node, name, value);
-        }
-        "import_statement" | "import_from_statement" => import(b, node),
-        "if_statement" => {
-            let arms = std::iter::once(node).chain(node.fields("alternative"));
-            let test = |b: &mut Builder, arm: Node| arm.field("condition").map(|test| b.expression(test));
-            b.select(arms, test, |b, arm| {
-                b.statements(arm.field("consequence").or(arm.field("body")));
-                false
-            });
-        }
-        "while_statement" | "for_statement" => match else_label(node) {
-            Some(label) => b.labelled(label, |b| {
-                repeat(b, node);
-                b.statements(node.field("alternative"));
-            }),
-            None => repeat(b, node),
-        },
-        "try_statement" => {
-            let body = |b: &mut Builder| {
-                b.statements(node.field("body").into_iter().chain(node.find("else_clause")))
+impl Builder {
+    pub(super) fn suite(&mut self, statements: &[Stmt]) {
+        let mut rest = statements;
+        while let [statement, others @ ..] = rest {
+            rest = match (statement, others) {
+                // Python 2's `exec code in names` is read as two statements.
+                (Stmt::Expr(word), [Stmt::Expr(code), others @ ..]) if is_exec(&word.value) => {
+                    let source = self.expr(code.value.as_compare_expr().map_or(&code.value, |it| &it.left));
+                    self.call_global(word.range.cover(code.range), "exec", [source]);
+                    others
+                }
+                _ => {
+                    grow_stack(|| self.statement(statement));
+                    others
+                }
             };
-            b.attempt(node, body, node.all("except_clause"), handler, |b| {
-                b.statements(node.find("finally_clause"))
-            });
         }
-        "with_statement" => {
-            let items =
-                node.all("with_clause").flat_map(Node::children).filter_map(|item| item.field("value"));
-            b.statements(items.chain(node.field("body")));
-        }
-        "match_statement" => match_statement(b, node),
-        "assert_statement" => {
-            let condition = b.maybe(node, node.first());
-            b.branch(condition, |_| {}, |b| b.throw(condition));
-        }
-        "exec_statement" => {
-            let code = b.field(node, "code");
-            b.call_global(node, "exec", [code]);
-        }
-        "global_statement" | "nonlocal_statement" => {
-            node.children().for_each(|name| b.declare_outer(name.name()))
-        }
-        "return_statement" => b.return_statement(node),
-        "raise_statement" => b.throw_statement(node),
-        "break_statement" => {
-            let is_in_body = |outer: &Node| {
-                outer.field("body").is_some_and(|body| body.bytes().contains(&node.bytes().start))
-            };
-            let loops =
-                node.ancestors().filter(|outer| matches!(outer.kind(), "while_statement" | "for_statement"));
-            b.leave(loops.filter(is_in_body).last().and_then(else_label));
-        }
-        "continue_statement" => b.next_turn(None),
-        _ => _ = b.expression(node),
     }
-}
 
-fn repeat(b: &mut Builder, node: Node) {
-    if node.kind() == "while_statement" {
-        return b.test_first(node, node.field("condition"), None);
-    }
-    let collection = b.field(node, "right");
-    b.each(node, collection, |b, element| {
-        assign(b, node.field("left"), element);
-        b.statements(node.field("body"));
-    });
-}
-
-/// A `break` skips its loop's `else`, so such a loop is left by name.
-fn else_label(repeat: Node) -> Option<Ustr> {
-    repeat.field("alternative").map(|_| ustr(&repeat.bytes().start.to_string()))
-}
-
-fn handler(b: &mut Builder, clause: Node, caught: Value) {
-    let alias = clause.field("alias").or_else(|| clause.find("as_pattern")?.field("alias"));
-    assign(b, alias, caught);
-    b.statements(clause.find("block"));
-}
-
-fn import(b: &mut Builder, node: Node) {
-    let from = node.field("module_name").map(Node::text);
-    if node.has("wildcard_import") {
-        b.wildcards.extend(from.map(ustr));
-    }
-    for item in node.fields("name") {
-        let (name, alias) = (item.field("name").unwrap_or(item).text(), item.field("alias").map(Node::text));
-        // `import a.b` binds `a`.
-        let name = if alias.is_some() { name } else { name.split('.').next().unwrap_or(name) };
-        let module = b.import(item, from.unwrap_or(name));
-        let value = if from.is_some() { b.attr(item, module, name) } else { module };
-        b.bind_in_function(item, alias.unwrap_or(name), value);
-    }
-}
-
-fn match_statement(b: &mut Builder, node: Node) {
-    let subject = b.field(node, "subject");
-    let test = |b: &mut Builder, case: Node| {
-        let pattern = case.find("case_pattern")?;
-        let matches = (pattern.text() != "_").then(|| matches(b, pattern, subject));
-        case.field("guard").and_then(Node::first).map(|guard| b.expression(guard)).or(matches)
-    };
-    b.select(node.fields("body").flat_map(|body| body.all("case_clause")), test, |b, case| {
-        b.statements(case.field("consequence"));
-        false
-    });
-}
-
-/// Whether `subject` matches `pattern`, binding what it captures.
-fn matches(b: &mut Builder, pattern: Node, subject: Value) -> Value {
-    match pattern.kind() {
-        "case_pattern" | "union_pattern" => {
-            let tests = pattern.children().map(|choice| matches(b, choice, subject)).collect();
-            b.any(pattern, tests).unwrap_or_else(|| b.unknown(pattern, []))
-        }
-        "string" | "integer" | "none" | "true" | "false" => {
-            let literal = b.expression(pattern);
-            b.equal(pattern, subject, literal)
-        }
-        _ => {
-            let is_capture = |name: &Node| name.kind() == "dotted_name" && !name.text().contains(['.']);
-            let is_variable = |name: &Node| !name.text().starts_with(char::is_uppercase);
-            let part = b.unknown(pattern, [subject]);
-            for name in pattern.descendants().chain([pattern]).filter(is_capture).filter(is_variable) {
-                b.bind_in_function(name, name.name(), part);
+    pub(super) fn statement(&mut self, statement: &Stmt) {
+        let at = statement.range();
+        match statement {
+            // A string on its own is documentation.
+            Stmt::Expr(it) if it.value.is_string_literal_expr() => {}
+            Stmt::Pass(_) | Stmt::TypeAlias(_) | Stmt::IpyEscapeCommand(_) => {}
+            Stmt::Expr(it) => _ = self.expr(&it.value),
+            Stmt::FunctionDef(function) => {
+                let (name, value) = self.function_definition(function, None);
+                self.bind_in_function(at, name, value);
             }
-            b.unknown(pattern, [])
+            Stmt::ClassDef(class) => {
+                let value = self.class_definition(class);
+                self.bind_in_function(at, class.name.as_str(), value);
+            }
+            Stmt::Assign(it) => {
+                let value = self.expr(&it.value);
+                it.targets.iter().rev().for_each(|target| self.spanning(at, |b| b.store(target, value)));
+            }
+            Stmt::AnnAssign(it) => {
+                let value = self.declared_value(it);
+                self.spanning(at, |b| b.store(&it.target, value));
+            }
+            Stmt::AugAssign(it) => {
+                let old = self.expr(&it.target);
+                let new = self.operate(at, it.op.as_str(), old, |b| b.expr(&it.value));
+                self.store(&it.target, new);
+            }
+            Stmt::Delete(it) => it.targets.iter().for_each(|target| _ = self.expr(target)),
+            Stmt::Import(it) => it.names.iter().for_each(|name| self.import_module(name)),
+            Stmt::ImportFrom(it) => self.import_from(it),
+            Stmt::If(it) => {
+                let others = it.elif_else_clauses.iter().map(|arm| (arm.test.as_ref(), &arm.body));
+                let arms = std::iter::once((Some(&*it.test), &it.body)).chain(others);
+                self.select(
+                    arms,
+                    |b, (test, _)| test.map(|test| b.expr(test)),
+                    |b, (_, body)| {
+                        b.suite(body);
+                        false
+                    },
+                );
+            }
+            Stmt::While(it) => self.loop_with_else(at, &it.orelse, |b| {
+                let turn = |b: &mut Self| {
+                    let condition = b.expr(&it.test);
+                    b.leave_unless(condition);
+                    b.suite(&it.body);
+                };
+                b.repeat(at, turn, |_| {});
+            }),
+            Stmt::For(it) => self.loop_with_else(at, &it.orelse, |b| {
+                let collection = b.expr(&it.iter);
+                b.each(at, collection, |b, element| {
+                    b.store(&it.target, element);
+                    b.suite(&it.body);
+                });
+            }),
+            Stmt::Try(it) => {
+                let body = |b: &mut Self| [&it.body, &it.orelse].into_iter().for_each(|part| b.suite(part));
+                self.attempt(at, body, &it.handlers, Self::handler, |b| b.suite(&it.finalbody));
+            }
+            Stmt::With(it) => {
+                for item in &it.items {
+                    let value = self.expr(&item.context_expr);
+                    item.optional_vars.iter().for_each(|target| self.store(target, value));
+                }
+                self.suite(&it.body);
+            }
+            Stmt::Match(it) => self.match_statement(it),
+            Stmt::Assert(it) => {
+                let condition = self.expr(&it.test);
+                self.branch(condition, |_| {}, |b| b.throw(condition));
+            }
+            Stmt::Global(ast::StmtGlobal { names, .. }) | Stmt::Nonlocal(ast::StmtNonlocal { names, .. }) => {
+                names.iter().for_each(|name| self.declare_outer(name.as_str()));
+            }
+            Stmt::Return(it) => {
+                let value = self.expr_or_none(at, it.value.as_deref());
+                self.ret(at, value);
+            }
+            Stmt::Raise(it) => {
+                let value = self.expr_or_none(at, it.exc.as_deref());
+                self.throw(value);
+            }
+            Stmt::Break(_) => self.leave(self.dialect.loop_label),
+            Stmt::Continue(_) => self.next_turn(None),
         }
     }
+
+    fn loop_with_else(&mut self, at: TextRange, otherwise: &[Stmt], lower: impl FnOnce(&mut Self)) {
+        let loop_label = (!otherwise.is_empty()).then(|| ustr(&at.start().to_u32().to_string()));
+        let whole = |b: &mut Self| {
+            b.within(Surroundings { loop_label, ..b.dialect }, lower);
+            b.suite(otherwise);
+        };
+        match loop_label {
+            Some(label) => self.labelled(label, whole),
+            None => whole(self),
+        }
+    }
+
+    fn handler(&mut self, ExceptHandler::ExceptHandler(handler): &ExceptHandler, caught: Value) {
+        if let Some(name) = &handler.name {
+            self.bind_in_function(name.range, name.as_str(), caught);
+        }
+        self.suite(&handler.body);
+    }
+
+    fn import_module(&mut self, ast::Alias { name, asname, range, .. }: &ast::Alias) {
+        // `import a.b` binds `a`.
+        let name = if asname.is_some() { name } else { name.split('.').next().unwrap_or(name) };
+        let module = self.import(*range, name);
+        self.bind_in_function(*range, asname.as_deref().unwrap_or(name), module);
+    }
+
+    fn import_from(&mut self, import: &ast::StmtImportFrom) {
+        let from = ".".repeat(import.level as usize) + import.module.as_deref().unwrap_or_default();
+        for ast::Alias { name, asname, range, .. } in import.names.iter().filter(|_| from != "__future__") {
+            if name == "*" {
+                self.wildcards.push(ustr(&from));
+                continue;
+            }
+            let module = self.import(*range, &from);
+            let value = self.attr(*range, module, name.as_str());
+            self.bind_in_function(*range, asname.as_deref().unwrap_or(name), value);
+        }
+    }
+}
+
+fn is_exec(expr: &Expr) -> bool {
+    expr.as_name_expr().is_some_and(|name| name.id == "exec")
 }

@@ -15,7 +15,7 @@ use std::sync::LazyLock;
 use ustr::Ustr;
 
 use super::FrontEnd;
-use crate::facts::build::{Builder, THIS};
+use crate::facts::build::{Builder, THIS, TreeLowering};
 use crate::facts::ir::{FileId, Value};
 use crate::facts::link::{FunctionRef, Linker, Site, Targets};
 use crate::facts::tree::{Grammar, Node};
@@ -23,7 +23,7 @@ use crate::language::Syntax;
 
 pub struct Ruby;
 
-impl FrontEnd for Ruby {
+impl TreeLowering for Ruby {
     fn grammar(&self, _: Syntax, _: &str) -> &'static Grammar {
         static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_ruby::LANGUAGE));
         &GRAMMAR
@@ -52,7 +52,9 @@ impl FrontEnd for Ruby {
     fn expression(&self, b: &mut Builder, node: Node) -> Value {
         expressions::lower(b, node)
     }
+}
 
+impl FrontEnd for Ruby {
     fn has_truthy_zero(&self) -> bool {
         true
     }
