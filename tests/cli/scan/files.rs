@@ -66,7 +66,8 @@ fn clean_weak_unfinished_and_empty_folders_exit_differently() {
 
 #[test]
 fn every_way_to_nest_python_is_refused_past_the_limit_and_read_within_it() {
-    let chains = [("-", ""), ("not ", ""), ("2 ** ", ""), ("lambda a, b: ", ""), ("a if b else ", ""), ("f(1, ", ")")];
+    let chains =
+        [("-", ""), ("not ", ""), ("2 ** ", ""), ("lambda a, b: ", ""), ("a if b else ", ""), ("f(1, ", ")")];
     let trailers = [("", ".a"), ("", "()"), ("", "[0]"), ("", " - a")];
     for (before, after) in chains.into_iter().chain(trailers) {
         let nested = |times| format!("{WEAK}x = {}y{}\n", before.repeat(times), after.repeat(times));
