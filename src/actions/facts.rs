@@ -175,6 +175,10 @@ impl Storage for Shelf<'_> {
         self.step.units()
     }
 
+    fn receipts(&self) -> &dyn Units {
+        self.step.units_of(Code::FACTS)
+    }
+
     fn proceed(&self) -> Result<()> {
         self.step.proceed()
     }

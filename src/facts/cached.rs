@@ -1,13 +1,14 @@
 //! Results that stay cached for as long as the answers to their reads hold.
 //!
-//! A unit has the results of many items, such as a file's alerts. Those that were worked out together make a
-//! batch. They have read mostly the same, so they share one receipt, and yet each goes stale by itself.
+//! A unit has the results of many items, such as a file's alerts, and each goes stale by itself. Those that were
+//! worked out in one build make a batch, under that build's receipt.
 
 use std::cell::OnceCell;
+use std::cmp::Reverse;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_bytes::Bytes;
@@ -15,26 +16,26 @@ use smallvec::SmallVec;
 
 use super::link::Linker;
 use super::program::{Program, Storage};
-use super::reads::Readers;
-use super::receipt::{Audit, encode};
+use super::reads::Recorded;
+use super::receipt::{Fate, encode};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::finding::Place;
 
-const BATCH: usize = Readers::BITS as usize;
-
 /// How many unused batches a unit keeps, so that moving between a few revisions recomputes nothing.
 const SPARE: usize = 2;
 
-/// Each batch takes time to check, so a unit that is in so many more than it needs starts afresh.
-const MAX_FRAGMENTS: usize = 6;
+/// Each receipt takes time to audit. Past so many, the results under the least used half are worked out again.
+const MAX_RECEIPTS: usize = 64;
+
+/// Each item's name, its result, and the bundle of what that read.
+type Items<B> = Vec<(B, B, u32)>;
 
 #[derive(Serialize, Deserialize)]
 struct Batch<'b> {
-    /// Each item with its result.
+    receipt: Digest,
     #[serde(borrow)]
-    items: Vec<(&'b Bytes, &'b Bytes)>,
-    receipt: &'b Bytes,
+    items: Items<&'b Bytes>,
 }
 
 /// Gives every place in a result. Nothing else in it may depend on line numbers.
@@ -45,6 +46,14 @@ pub struct Job<S, I> {
     pub key: Digest,
     pub subject: S,
     pub items: Vec<I>,
+}
+
+/// A unit, as it is brought up to date.
+struct Unit<'b, T> {
+    batches: Vec<Batch<'b>>,
+    /// For each item, a result that holds, with the number of its batch if it is a stored one.
+    results: Vec<Option<(T, Option<usize>)>>,
+    new: Items<Vec<u8>>,
 }
 
 impl Program {
@@ -68,78 +77,106 @@ impl Program {
         places: Option<Places<T>>,
         compute: impl Fn(&mut Linker<'p>, &S, &I) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let units = storage.units();
-        let run = |job: &Job<S, I>, stored: &[u8]| {
-            let batches: Vec<Batch> = postcard::from_bytes(stored).unwrap_or_default();
-            let names = job.items.iter().map(encode).collect_vec();
-            let (mut results, mut used) = self.reuse(storage, &batches, &names, places);
-            let is_whole = results.iter().all(Option::is_some);
-            units.count(usize::from(!is_whole), usize::from(is_whole));
-            if is_whole {
-                return Ok(results);
-            }
-            if used.len() > names.len() / BATCH + MAX_FRAGMENTS {
-                results.fill_with(|| None);
-                used.clear();
-            }
-            let items = itertools::izip!(&job.items, names.iter().map(Vec::as_slice), &mut results);
-            let mut missing = items.filter(|(.., result)| result.is_none()).collect_vec();
-            let work_out = |missing: &mut [(&I, &[u8], &mut Option<T>)]| {
-                let (mut linker, mut reads, mut encoded) = (self.linker(storage), Vec::new(), Vec::new());
-                for (item, name, result) in missing {
-                    storage.proceed()?;
-                    let recorded = linker.record(|linker| compute(linker, &job.subject, item));
-                    reads.push(recorded.reads);
-                    encoded.push((name.to_vec(), encode(&recorded.value)));
-                    **result = Some(recorded.value);
-                }
-                let receipt = self.receipt(storage, &reads);
-                self.check().map(|()| (encoded, receipt))
+        let stored = storage.units().load(&jobs.iter().map(|job| job.key).collect_vec());
+        let reuse = |(job, stored): (&Job<S, I>, _)| self.reuse(storage, &job.items, stored, places);
+        let mut units: Vec<_> =
+            jobs.par_iter().zip(stored.par_iter().map(Option::as_deref)).map(reuse).collect();
+        retire_receipts(&mut units);
+        let work_out = |(job, unit): (&Job<S, I>, &mut Unit<T>)| {
+            let missing = job.items.iter().zip(&mut unit.results).filter(|(_, result)| result.is_none());
+            let missing = missing.collect_vec().into_par_iter().with_min_len(4);
+            let one = |linker: &mut Linker<'p>, (item, result): (&I, &mut Option<_>)| {
+                storage.proceed().ok()?;
+                let Recorded { value, reads } = linker.record(|linker| compute(linker, &job.subject, item));
+                let stored = (encode(item), encode(&value), self.bundles.number(reads));
+                *result = Some((value, None));
+                Some(stored)
             };
-            let new: Vec<_> = missing.par_chunks_mut(BATCH).map(work_out).collect::<Result<_>>()?;
-            let new = new.iter().map(|(items, receipt)| Batch {
-                items: items.iter().map(|(name, result)| (Bytes::new(name), Bytes::new(result))).collect(),
-                receipt: Bytes::new(receipt),
-            });
-            let spare = (0..batches.len()).filter(|batch| !used.contains(batch)).take(SPARE);
-            let (new, old) = (new.collect_vec(), used.iter().copied().chain(spare).map(|it| &batches[it]));
-            units.store(job.key, encode(&new.iter().chain(old).collect_vec()));
-            Ok(results)
+            unit.new = missing.map_init(|| self.linker(storage), one).flatten_iter().collect();
         };
-        let stored = units.load(&jobs.iter().map(|job| job.key).collect_vec());
-        let jobs = jobs.par_iter().zip(stored).with_max_len(4);
-        let results = jobs.map(|(job, stored)| run(job, &stored.unwrap_or_default()));
-        Ok(results.collect::<Result<Vec<_>>>()?.into_iter().flatten().flatten().collect())
+        jobs.par_iter().zip(&mut units).with_max_len(4).for_each(work_out);
+        self.keep(storage, jobs.iter().map(|job| job.key).zip(&units))?;
+        storage.proceed()?;
+        Ok(units.into_iter().flat_map(|unit| unit.results).flatten().map(|(result, _)| result).collect())
     }
 
-    /// The stored result of each named item, if one holds, and the batches that they come from.
-    fn reuse<T: DeserializeOwned>(
+    /// The unit, with each of its stored results that still holds.
+    fn reuse<'b, T: DeserializeOwned>(
         &self,
         storage: &dyn Storage,
-        batches: &[Batch],
-        names: &[Vec<u8>],
+        items: &[impl Serialize],
+        stored: Option<&'b [u8]>,
         places: Option<Places<T>>,
-    ) -> (Vec<Option<T>>, Vec<usize>) {
-        let mut stored = FxHashMap::<&[u8], SmallVec<[_; 2]>>::default();
+    ) -> Unit<'b, T> {
+        let batches: Vec<Batch> =
+            stored.and_then(|bytes| postcard::from_bytes(bytes).ok()).unwrap_or_default();
+        let mut by_name = FxHashMap::<&[u8], SmallVec<[_; 2]>>::default();
         for (number, batch) in batches.iter().enumerate() {
-            for (item, (name, result)) in batch.items.iter().enumerate() {
-                stored.entry(name).or_default().push((number, 1 << item, result));
+            for &(name, result, reads) in &batch.items {
+                by_name.entry(name).or_default().push((number, result, reads));
             }
         }
-        let (audits, mut used) = (vec![OnceCell::new(); batches.len()], Vec::new());
-        let mut take = |&(batch, reader, result): &(usize, Readers, &&Bytes)| {
-            let audit = audits[batch].get_or_init(|| self.audit(storage, batches[batch].receipt));
-            let Audit { moves, .. } = audit.as_ref().filter(|audit| audit.stale & reader == 0)?;
+        let audits = vec![OnceCell::new(); batches.len()];
+        let take = |&(batch, result, reads): &(usize, &Bytes, u32)| {
+            let audit = audits[batch].get_or_init(|| self.audit(storage, batches[batch].receipt)).as_ref()?;
+            let fate = Some(audit.fate(reads)).filter(|fate| !fate.contains(Fate::CHANGED))?;
             let mut result = postcard::from_bytes(result).ok()?;
-            for (_, path, changes) in moves.iter().filter(|(readers, ..)| readers & reader != 0) {
-                for place in places?(&mut result).into_iter().filter(|place| place.path == *path) {
-                    (place.line, place.end_line) = (changes.line(place.line), changes.line(place.end_line));
+            for place in if fate.contains(Fate::MOVED) { places?(&mut result) } else { Vec::new() } {
+                if let Some(moves) = audit.moves.get(&place.path) {
+                    (place.line, place.end_line) = (moves.line(place.line), moves.line(place.end_line));
                 }
             }
-            used.push(batch);
-            Some(result)
+            Some((result, Some(batch)))
         };
-        let results = names.iter().map(|name| stored.get(&name[..])?.iter().find_map(&mut take)).collect();
-        (results, used.into_iter().sorted_unstable().dedup().collect())
+        let results =
+            items.iter().map(|item| by_name.get(&encode(item)[..])?.iter().find_map(take)).collect();
+        Unit { batches, results, new: Vec::new() }
+    }
+
+    /// Stores the units that have new results.
+    fn keep<'u, T: 'u>(
+        &self,
+        storage: &dyn Storage,
+        units: impl Iterator<Item = (Digest, &'u Unit<'u, T>)>,
+    ) -> Result<()> {
+        let (changed, whole): (Vec<_>, Vec<_>) = units.partition(|(_, unit)| !unit.new.is_empty());
+        storage.units().count(changed.len(), whole.len());
+        let receipt = (!changed.is_empty()).then(|| self.receipt(storage));
+        self.check()?;
+        for ((key, unit), receipt) in changed.into_iter().cartesian_product(receipt) {
+            let items =
+                unit.new.iter().map(|(name, result, reads)| (Bytes::new(name), Bytes::new(result), *reads));
+            let (new, used) = (
+                Batch { receipt, items: items.collect() },
+                unit.batches_used().sorted().dedup().collect_vec(),
+            );
+            let spare = (0..unit.batches.len()).filter(|batch| !used.contains(batch)).take(SPARE);
+            let old = used.iter().copied().chain(spare).map(|batch| &unit.batches[batch]);
+            storage.units().store(key, encode(&std::iter::once(&new).chain(old).collect_vec()));
+        }
+        Ok(())
+    }
+}
+
+impl<T> Unit<'_, T> {
+    /// The batch of each result that is a stored one.
+    fn batches_used(&self) -> impl Iterator<Item = usize> {
+        self.results.iter().flatten().filter_map(|(_, batch)| *batch)
+    }
+}
+
+fn retire_receipts<T>(units: &mut [Unit<T>]) {
+    let mut uses = FxHashMap::<Digest, usize>::default();
+    for unit in &*units {
+        unit.batches_used().for_each(|batch| *uses.entry(unit.batches[batch].receipt).or_default() += 1);
+    }
+    if uses.len() > MAX_RECEIPTS {
+        let by_use = uses.into_iter().sorted_by_key(|(_, uses)| Reverse(*uses));
+        let retired: FxHashSet<_> = by_use.skip(MAX_RECEIPTS / 2).map(|(receipt, _)| receipt).collect();
+        for Unit { batches, results, .. } in units {
+            for result in results {
+                result.take_if(|(_, batch)| batch.is_some_and(|it| retired.contains(&batches[it].receipt)));
+            }
+        }
     }
 }

@@ -30,8 +30,9 @@ impl Probes {
         self.0.write().expect("no holder panics").insert_full(probe).0 as u32
     }
 
-    pub fn numbered(&self, number: u32) -> Probe {
-        self.0.read().expect("no holder panics")[number as usize].clone()
+    /// By number.
+    pub fn all(&self) -> Vec<Probe> {
+        self.0.read().expect("no holder panics").iter().cloned().collect()
     }
 }
 

@@ -1,6 +1,6 @@
 //! One language's files at one revision, indexed by the names that they mention and loaded on demand.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
@@ -12,7 +12,7 @@ use super::lang::{self, FrontEnd};
 use super::link::{Linker, Memos};
 use super::manifest::Probes;
 use super::reads::Bundles;
-use super::receipt::Audited;
+use super::receipt::{Audited, Written};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::language::Language;
@@ -30,6 +30,8 @@ pub struct Entry {
 /// Where a program gets what it does not keep, and keeps what it works out.
 pub trait Storage: Sync {
     fn units(&self) -> &dyn Units;
+    /// The units that all of the program's users share, whatever their code.
+    fn receipts(&self) -> &dyn Units;
     /// An error once the work should stop.
     fn proceed(&self) -> Result<()>;
     fn file(&self, entry: &Entry) -> Result<File>;
@@ -74,6 +76,7 @@ pub struct Program {
     pub(super) memos: Memos,
     pub(super) bundles: Bundles,
     pub(super) probes: Probes,
+    pub(super) written: Mutex<Written>,
     pub(super) audited: Audited,
     failure: OnceLock<String>,
 }
@@ -97,7 +100,6 @@ impl Program {
                 &entry.path,
                 entry.summary.as_ref().map(|summary| summary.namespace),
             ))),
-
             entry,
             file: OnceLock::new(),
             text: OnceLock::new(),
@@ -116,6 +118,7 @@ impl Program {
             memos,
             bundles: Bundles::default(),
             probes: Probes::default(),
+            written: Mutex::default(),
             audited: Audited::default(),
             failure,
         })

@@ -1,11 +1,14 @@
 //! What a computation asked of the program.
 
-use std::collections::BinaryHeap;
-use std::sync::RwLock;
+use std::hash::BuildHasher;
+use std::ops::Range;
+use std::sync::Mutex;
 
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use hashbrown::HashTable;
+use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::file::Key;
 use super::ir::FileId;
@@ -126,10 +129,7 @@ impl Read {
 }
 
 /// An odd number by which multiplying mixes bits well.
-pub const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
-
-/// A set of results, a bit for each.
-pub type Readers = u64;
+const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// A value, with what was read to work it out. Whoever uses the value has read that too.
 #[derive(Clone)]
@@ -172,7 +172,7 @@ impl Log {
         let start = std::mem::replace(&mut self.innermost, outer);
         let all = match self.reads[start..] {
             [only] => only,
-            ref several => bundles.pack(several),
+            ref mut several => Question::Bundle(bundles.pack(several)).into(),
         };
         self.reads.truncate(start);
         self.add(all);
@@ -180,39 +180,47 @@ impl Log {
     }
 }
 
-/// Equal lists are one bundle, which keeps their web small enough to unpack for every result.
+/// Lists of reads, each of which holds only earlier ones. Equal lists are one bundle, which keeps receipts small.
 #[derive(Default)]
-pub struct Bundles(RwLock<IndexSet<Box<[Read]>, FxBuildHasher>>);
+pub struct Bundles(Mutex<Lists>);
+
+#[derive(Default)]
+struct Lists {
+    /// All the lists, end to end.
+    reads: Vec<Read>,
+    ends: Vec<u32>,
+    /// Numbers, each with its list's hash.
+    numbers: HashTable<(u32, u32)>,
+}
 
 impl Bundles {
-    fn pack(&self, reads: &[Read]) -> Read {
-        let mut reads = smallvec::SmallVec::<[Read; 32]>::from_slice(reads);
+    fn pack(&self, reads: &mut [Read]) -> u32 {
         reads.sort_unstable();
-        reads.dedup();
-        let known = self.0.read().expect("no holder panics").get_index_of(reads.as_slice());
-        let add = || self.0.write().expect("no holder panics").insert_full(reads.as_slice().into()).0;
-        Question::Bundle(known.unwrap_or_else(add) as u32).into()
+        let list: SmallVec<[Read; 32]> = reads.iter().copied().dedup().collect();
+        let (hash, widen) =
+            (FxBuildHasher.hash_one(&list) as u32, |hash| u64::from(hash).wrapping_mul(SPREAD));
+        let Lists { reads, ends, numbers } = &mut *self.0.lock().expect("no holder panics");
+        let is_it = |it: &(u32, u32)| it.1 == hash && reads[bounds(ends, it.0 as usize)] == list[..];
+        let entry = numbers.entry(widen(hash), is_it, |it| widen(it.1));
+        let add = || {
+            reads.extend_from_slice(&list);
+            ends.push(reads.len() as u32);
+            (ends.len() as u32 - 1, hash)
+        };
+        entry.or_insert_with(add).get().0
     }
 
-    /// The plain reads that `all` stand for, each with those of `all` that lead to it.
-    pub fn unpack(&self, all: &[Read]) -> FxHashMap<Read, Readers> {
-        let bundles = self.0.read().expect("no holder panics");
-        let (mut seen, mut pending) =
-            (FxHashMap::with_capacity_and_hasher(256, FxBuildHasher), BinaryHeap::new());
-        let reach =
-            |seen: &mut FxHashMap<Read, Readers>, pending: &mut BinaryHeap<_>, read: Read, more: Readers| {
-                let readers = seen.entry(read).or_default();
-                if let (0, Question::Bundle(id)) = (*readers, read.question()) {
-                    pending.push(id);
-                }
-                *readers |= more;
-            };
-        all.iter().zip(0..).for_each(|(read, reader)| reach(&mut seen, &mut pending, *read, 1 << reader));
-        // A bundle holds only earlier ones, so the latest has all its readers.
-        while let Some(id) = pending.pop() {
-            let readers = seen.remove(&Question::Bundle(id).into()).unwrap_or_default();
-            bundles[id as usize].iter().for_each(|read| reach(&mut seen, &mut pending, *read, readers));
-        }
-        seen
+    /// The bundle that `read` is, or one of it alone.
+    pub fn number(&self, read: Read) -> u32 {
+        if let Question::Bundle(number) = read.question() { number } else { self.pack(&mut [read]) }
     }
+
+    pub fn for_each_from(&self, first: usize, mut visit: impl FnMut(&[Read])) {
+        let Lists { reads, ends, .. } = &*self.0.lock().expect("no holder panics");
+        (first..ends.len()).for_each(|number| visit(&reads[bounds(ends, number)]));
+    }
+}
+
+fn bounds(ends: &[u32], number: usize) -> Range<usize> {
+    number.checked_sub(1).map_or(0, |earlier| ends[earlier] as usize)..ends[number] as usize
 }

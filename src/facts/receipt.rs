@@ -1,177 +1,231 @@
-//! The stored list of what some results read, and the audit that tells which of them a later revision leaves true.
+//! The stored record of what results read, and the audit that tells which of them a later revision leaves true.
+//!
+//! Results read mostly the same, through the answers that they share. So a build stores its web of bundles as it
+//! stands, in a chain of receipts that each add the latest, and a result names just one bundle.
 
 use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
-use itertools::{Either, Itertools};
-use rustc_hash::FxBuildHasher;
+use indexmap::IndexSet;
+use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
-use serde_bytes::Bytes;
 
 use super::changes::Changes;
 use super::ir::FileId;
 use super::manifest::Probe;
 use super::program::{Program, Storage};
-use super::reads::{Aspect, Part, Question, Read, Readers, SPREAD};
+use super::reads::{Aspect, Question, Read};
 use crate::digest::Digest;
 use crate::source::BlobId;
 
 #[derive(Serialize, Deserialize)]
 struct Receipt<'b> {
-    #[serde(borrow)]
-    files: Vec<FileRead<'b>>,
-    /// Searches of the index, grouped by who made them, with one sum for all their answers.
-    searches: Vec<(Readers, Vec<Read>, u64)>,
-}
-
-/// A file is named by its identity, since its number changes between revisions.
-#[derive(Serialize, Deserialize)]
-struct FileRead<'b> {
-    #[serde(with = "postcard::fixint::le")]
-    identity: u64,
+    earlier: Option<Digest>,
+    /// The plain reads that no earlier receipt has.
+    reads: Vec<Read>,
+    /// The files that those read: the number of each in that build, its identity and its content.
+    files: Vec<(FileId, [u8; 8], BlobId)>,
+    /// What the searches and probes among them found, in order.
+    answers: Vec<[u8; 8]>,
+    /// Every probe, by its number.
+    probes: Vec<Probe>,
+    /// How many members each bundle has.
+    sizes: Vec<u32>,
+    /// Words that number a plain read if even, and a bundle if odd.
     #[serde(with = "serde_bytes")]
-    content: &'b [u8; 20],
-    /// Its [`Details`], which are decoded only once the content has changed.
-    #[serde(borrow)]
-    details: &'b Bytes,
+    members: &'b [u8],
 }
 
-#[derive(Default, Serialize, Deserialize)]
-struct Details {
-    parts: Vec<(Readers, Vec<Part>)>,
-    probes: Vec<(Probe, [u8; 8], Readers)>,
+/// What the receipts of this build have covered.
+#[derive(Default)]
+pub(super) struct Written {
+    latest: Option<Digest>,
+    reads: IndexSet<Read, FxBuildHasher>,
+    bundles: usize,
+}
+
+bitflags::bitflags! {
+    /// What has become of the answers to some reads.
+    #[derive(Clone, Copy, Default)]
+    pub(super) struct Fate: u8 {
+        const CHANGED = 1;
+        /// They have places in a file whose lines have moved.
+        const MOVED = 1 << 1;
+    }
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Audit<'p> {
-    pub stale: Readers,
-    /// Who has places in a file whose lines have moved, its path, and how they moved.
-    pub moves: Vec<(Readers, &'p str, Arc<Changes>)>,
+pub(super) struct Audit {
+    /// Of the plain reads, and of the bundles.
+    fates: [Vec<Fate>; 2],
+    /// The files whose lines have moved, by path.
+    pub moves: FxHashMap<String, Arc<Changes>>,
 }
 
-/// What one audit finds out, and the others need too.
+/// Work that the first to ask does, and the others wait for. Nothing where the cache has lost what it takes.
+type Once<K, V> = DashMap<K, Arc<OnceLock<Option<Arc<V>>>>, FxBuildHasher>;
+
 #[derive(Default)]
 pub(super) struct Audited {
-    searches: DashMap<Read, u64, FxBuildHasher>,
-    changes: DashMap<(FileId, BlobId), Arc<OnceLock<Since>>, FxBuildHasher>,
+    receipts: Once<Digest, Audit>,
+    changes: Once<(FileId, BlobId), Changes>,
+    searches: DashMap<Read, [u8; 8], FxBuildHasher>,
 }
 
-/// What has changed since an earlier content of a file, unless the cache has lost that.
-type Since = Option<Arc<Changes>>;
+/// What has become of a file that was read.
+#[derive(Clone)]
+enum Since {
+    Same,
+    /// Its changes, if it is source whose earlier facts are kept.
+    Edited(FileId, Option<Arc<Changes>>),
+    Gone,
+}
 
 pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).expect("results are plain data")
 }
 
+impl Audit {
+    pub fn fate(&self, bundle: u32) -> Fate {
+        self.fates[1][bundle as usize]
+    }
+}
+
 impl Program {
-    /// `reads` has one for each reader.
-    pub(super) fn receipt(&self, storage: &dyn Storage, reads: &[Read]) -> Vec<u8> {
-        let (mut parts, mut searches): (Vec<_>, Vec<_>) =
-            self.bundles.unpack(reads).into_iter().partition_map(|(read, readers)| match read.question() {
-                Question::Part(file, part) => Either::Left((file, readers, part)),
-                _ => Either::Right((readers, read)),
-            });
-        parts.sort_unstable();
-        let of_file = |parts: &[(FileId, Readers, Part)]| {
-            let mut details = Details::default();
-            for &(file, readers, part) in parts {
-                if part.aspect() == Aspect::Probe {
-                    let probe = self.probes.numbered(part.number());
-                    let answer = self.answer(storage, file, &probe);
-                    details.probes.push((probe, answer, readers));
-                } else if let Some((_, group)) = details.parts.last_mut().filter(|group| group.0 == readers) {
-                    group.push(part);
-                } else {
-                    details.parts.push((readers, vec![part]));
+    /// Stores the bundles that no receipt has yet, and names the receipt that covers them all.
+    pub(super) fn receipt(&self, storage: &dyn Storage) -> Digest {
+        let written = &mut *self.written.lock().expect("no holder panics");
+        let (known, mut sizes, mut members) = (written.reads.len(), Vec::new(), Vec::new());
+        self.bundles.for_each_from(written.bundles, |bundle| {
+            sizes.push(bundle.len() as u32);
+            members.extend(bundle.iter().map(|read| match read.question() {
+                Question::Bundle(number) => (number * 2 + 1).to_le_bytes(),
+                _ => (written.reads.insert_full(*read).0 as u32 * 2).to_le_bytes(),
+            }));
+        });
+        let reads = written.reads[known..].iter().copied().collect_vec();
+        let (mut is_read, mut answers, probes) =
+            (vec![false; self.files.len()], Vec::new(), self.probes.all());
+        for read in &reads {
+            match read.question() {
+                Question::Part(file, part) => {
+                    is_read[file.index()] = true;
+                    let probe = (part.aspect() == Aspect::Probe).then(|| &probes[part.number() as usize]);
+                    answers.extend(probe.map(|probe| self.answer(storage, file, probe)));
                 }
+                _ => answers.push(self.found(*read)),
             }
-            (&self.files[parts[0].0.index()], encode(&details))
+        }
+        let file =
+            |id: usize| (FileId::at(id), self.files[id].identity.to_le_bytes(), self.files[id].entry.content);
+        let files = is_read.into_iter().positions(|is_read| is_read).map(file).collect();
+        written.bundles += sizes.len();
+        let (earlier, members) = (written.latest, members.as_flattened());
+        let receipt = encode(&Receipt { earlier, reads, files, answers, probes, sizes, members });
+        let digest = Digest::of_bytes(&receipt);
+        storage.receipts().store(digest, receipt);
+        *written.latest.insert(digest)
+    }
+
+    pub(super) fn audit(&self, storage: &dyn Storage, receipt: Digest) -> Option<Arc<Audit>> {
+        once(&self.audited.receipts, receipt, || {
+            let stored = storage.receipts().load(&[receipt]).pop()??;
+            let receipt: Receipt = postcard::from_bytes(&stored).ok()?;
+            let mut audit = match receipt.earlier {
+                Some(earlier) => Audit::clone(&*self.audit(storage, earlier)?),
+                None => Audit::default(),
+            };
+            self.audit_reads(storage, &receipt, &mut audit);
+            let mut members =
+                receipt.members.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word) as usize);
+            for size in receipt.sizes {
+                let fates = members.by_ref().take(size as usize).map(|it| audit.fates[it % 2][it / 2]);
+                let fate = fates.collect();
+                audit.fates[1].push(fate);
+            }
+            self.check().ok().map(|()| audit)
+        })
+    }
+
+    fn audit_reads(&self, storage: &dyn Storage, receipt: &Receipt, audit: &mut Audit) {
+        let mut files = Vec::new();
+        for &(then, identity, content) in &receipt.files {
+            let since = match self.by_identity.get(&u64::from_le_bytes(identity)) {
+                Some(now) if self.entry(*now).content == content => Since::Same,
+                Some(now) => Since::Edited(*now, self.changes(storage, *now, content)),
+                None => Since::Gone,
+            };
+            if let Since::Edited(now, Some(changes)) = &since
+                && changes.move_lines()
+            {
+                audit.moves.insert(self.entry(*now).path.clone(), changes.clone());
+            }
+            files.resize(then.index(), Since::Same);
+            files.push(since);
+        }
+        let mut answers = receipt.answers.iter().copied();
+        let fate = |read: &Read| {
+            let holds = match read.question() {
+                Question::Part(file, part) if part.aspect() == Aspect::Probe => {
+                    let (probe, then) = (&receipt.probes[part.number() as usize], answers.next());
+                    match files[file.index()] {
+                        Since::Same => true,
+                        Since::Edited(now, _) => Some(self.answer(storage, now, probe)) == then,
+                        Since::Gone => false,
+                    }
+                }
+                Question::Part(file, part) => match &files[file.index()] {
+                    Since::Same => true,
+                    Since::Edited(_, Some(changes)) if !changes.touch(part) => {
+                        let is_place = matches!(part.aspect(), Aspect::Place | Aspect::Places);
+                        return if is_place && changes.move_lines() { Fate::MOVED } else { Fate::empty() };
+                    }
+                    _ => false,
+                },
+                _ => Some(self.found(*read)) == answers.next(),
+            };
+            if holds { Fate::empty() } else { Fate::CHANGED }
         };
-        let files = parts.chunk_by(|one, other| one.0 == other.0).map(of_file).collect_vec();
-        let files = files.iter().map(|(slot, details)| FileRead {
-            identity: slot.identity,
-            content: &slot.entry.content.0,
-            details: Bytes::new(details),
-        });
-        searches.sort_unstable();
-        let searches = searches.chunk_by(|one, other| one.0 == other.0).map(|group| {
-            let reads = group.iter().map(|(_, read)| *read).collect_vec();
-            let found = self.found(&reads);
-            (group[0].0, reads, found)
-        });
-        encode(&Receipt { files: files.collect(), searches: searches.collect() })
+        audit.fates[0].extend(receipt.reads.iter().map(fate));
     }
 
-    pub(super) fn audit(&self, storage: &dyn Storage, receipt: &[u8]) -> Option<Audit<'_>> {
-        let Receipt { files, searches } = postcard::from_bytes(receipt).ok()?;
-        let mut audit = Audit::default();
-        for (readers, ..) in searches.iter().filter(|(_, reads, found)| self.found(reads) != *found) {
-            audit.stale |= readers;
-        }
-        for read in files {
-            let file = self.by_identity.get(&read.identity).copied();
-            if file.is_some_and(|file| self.entry(file).content.0 == *read.content) {
-                continue;
-            }
-            let Details { parts, probes } = postcard::from_bytes(read.details).ok()?;
-            for (probe, then, readers) in probes {
-                if file.is_none_or(|file| self.answer(storage, file, &probe) != then) {
-                    audit.stale |= readers;
-                }
-            }
-            let readers_of = |counts: &dyn Fn(Part) -> bool| {
-                parts
-                    .iter()
-                    .filter(|(_, parts)| parts.iter().copied().any(counts))
-                    .fold(0, |all, (readers, _)| all | readers)
-            };
-            let Some((file, changes)) =
-                file.and_then(|it| Some((it, self.changes(storage, it, BlobId(*read.content))?)))
-            else {
-                audit.stale |= readers_of(&|_| true);
-                continue;
-            };
-            audit.stale |= readers_of(&|part| changes.touch(part));
-            if changes.move_lines() {
-                let placed = readers_of(&|part| matches!(part.aspect(), Aspect::Place | Aspect::Places));
-                audit.moves.push((placed, &self.entry(file).path, changes));
-            }
-        }
-        self.check().ok().map(|()| audit)
-    }
-
-    fn changes(&self, storage: &dyn Storage, file: FileId, earlier: BlobId) -> Since {
-        let (entry, units) = (self.entry(file), storage.units());
-        let find = || {
-            entry.summary.as_ref()?;
+    fn changes(&self, storage: &dyn Storage, file: FileId, earlier: BlobId) -> Option<Arc<Changes>> {
+        let (entry, units) = (self.entry(file), storage.receipts());
+        entry.summary.as_ref()?;
+        once(&self.audited.changes, (file, earlier), || {
             let key = Digest::of(&("changes", &entry.path, earlier, entry.content));
             let stored = units.load(&[key]).pop().flatten();
-            if let Some(changes) = stored.and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
-                return Some(Arc::new(changes));
-            }
-            let (old, new) = (storage.earlier(entry, earlier)?, self.load(storage, file));
-            self.check().ok()?;
-            let changes = Changes::between(&old, new);
-            units.store(key, encode(&changes));
-            Some(Arc::new(changes))
-        };
-        let cell = self.audited.changes.entry((file, earlier)).or_default().clone();
-        cell.get_or_init(find).clone()
+            stored.and_then(|bytes| postcard::from_bytes(&bytes).ok()).or_else(|| {
+                let (old, new) = (storage.earlier(entry, earlier)?, self.load(storage, file));
+                self.check().ok()?;
+                let changes = Changes::between(&old, new);
+                units.store(key, encode(&changes));
+                Some(changes)
+            })
+        })
     }
 
-    /// Stands for the answers to some searches.
-    fn found(&self, searches: &[Read]) -> u64 {
+    /// Stands for the answer to a search.
+    fn found(&self, search: Read) -> [u8; 8] {
         let add = |sum: u64, file: FileId| sum.wrapping_add(self.files[file.index()].identity);
-        let answer = |read: Read| match read.question() {
-            Question::FilesWith(key) => self.index.files_with(key).fold(0, add),
-            Question::FilesWithBoth(one, other) => *self
-                .audited
-                .searches
-                .entry(read)
-                .or_insert_with(|| self.index.files_with_both(one, other).fold(0, add)),
-            Question::IsCommon(key) => self.index.is_common(key).into(),
-            Question::Part(..) | Question::Bundle(_) => 0,
-        };
-        searches.iter().fold(0, |all: u64, read| all.wrapping_mul(SPREAD).rotate_left(32) ^ answer(*read))
+        match search.question() {
+            Question::FilesWith(key) => self.index.files_with(key).fold(0, add).to_le_bytes(),
+            Question::FilesWithBoth(one, other) => {
+                let sum = || self.index.files_with_both(one, other).fold(0, add).to_le_bytes();
+                *self.audited.searches.entry(search).or_insert_with(sum)
+            }
+            Question::IsCommon(key) => [self.index.is_common(key).into(); 8],
+            Question::Part(..) | Question::Bundle(_) => [0; 8],
+        }
     }
+}
+
+fn once<K: Eq + std::hash::Hash, V>(
+    known: &Once<K, V>,
+    key: K,
+    find: impl FnOnce() -> Option<V>,
+) -> Option<Arc<V>> {
+    let cell = known.entry(key).or_default().clone();
+    cell.get_or_init(|| find().map(Arc::new)).clone()
 }

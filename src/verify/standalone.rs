@@ -96,6 +96,10 @@ impl Storage for Texts {
         self
     }
 
+    fn receipts(&self) -> &dyn Units {
+        self
+    }
+
     fn proceed(&self) -> Result<()> {
         Ok(())
     }
