@@ -1,6 +1,7 @@
 //! One run of `harden`: starting it, asking, and applying the user's answers.
 
 use camino::Utf8Path;
+use itertools::Itertools;
 
 use super::draft::Draft;
 use super::manifest::{Decision, FORMAT, Field, Identity, Manifest, Question, Source};
@@ -8,7 +9,7 @@ use super::store::{Fault, Store};
 use super::{Evidence, plan};
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
-use crate::text::in_line_ends_of;
+use crate::text::{in_line_ends_of, shell_word};
 use crate::workbench::markdown;
 
 pub enum Answer {
@@ -61,8 +62,12 @@ impl Run {
         evidence: &Evidence,
     ) -> Result<Self> {
         if refresh {
-            let Manifest { run, revision, decisions, .. } =
+            let Manifest { run, revision, decisions, tasks, .. } =
                 Self::load(folder, &manifest.run.repository)?.manifest;
+            if manifest.tasks.is_empty() && !tasks.is_empty() {
+                return Err(Error::input("the run has tasks, which this would drop")
+                    .help("name its plan with --plan"));
+            }
             manifest = Manifest { run, revision, decisions, ..manifest };
         }
         manifest.questions = evidence.questions(&manifest);
@@ -79,9 +84,14 @@ impl Run {
             // A file that is gone, or has been replaced by the result, holds no edit that would be lost.
             let Ok(text) = markdown::read(path) else { continue };
             if source(path, &text)?.digest != *digest && text != run.manifest.specification {
-                return Err(run.store.blocks(Fault::Stale, format!("{path} has been edited since it was read")).help(
-                    format!("`ousast harden new {folder} --refresh --spec FILE` reads it again, and keeps your decisions"),
-                ));
+                let flags = ["--spec", "--plan"].iter().zip(&run.manifest.sources);
+                let flags = flags
+                    .map(|(flag, source)| format!("{flag} {}", shell_word(source.path.as_str())))
+                    .join(" ");
+                let refresh = format!("ousast harden new {} --refresh {flags}", shell_word(folder.as_str()));
+                let stale =
+                    run.store.blocks(Fault::Stale, format!("{path} has been edited since it was read"));
+                return Err(stale.help(format!("`{refresh}` reads it again, and keeps your decisions")));
             }
         }
         Ok(run)

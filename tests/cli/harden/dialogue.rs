@@ -95,6 +95,7 @@ fn no_task_or_issue_of_a_plan_is_lost_to_the_way_it_was_typed() {
         start(&workspace, "Tidy up.", &format!("--plan {file}"));
         workspace.run("harden ../run").exits(0).says("- T1: Tidy (issue: #7)");
     }
+    workspace.run("harden new ../run --refresh --spec ../draft.md").exits(2).says("--plan");
     workspace.write("../plan.yaml", "tasks:\n- key: T1\n  issue: #7\n");
     workspace.run("harden new ../other --spec ../draft.md --plan ../plan.yaml").exits(2).says("plan.yaml:3");
 }
