@@ -13,14 +13,13 @@ use super::flags::EngineFlags;
 use super::output::{note, print, print_line, tell};
 use super::surroundings::{DEFAULT_FILE, here, usual_graph};
 use crate::actions::quick::{self, Committed, project};
-use crate::text::{Printable, shell_word};
-
 use crate::case::Case;
 use crate::engine::{self, Built, Runs, State, Status};
 use crate::error::{Context, Error, Exit, Result};
 use crate::graph::{Project, Source};
 use crate::report::{Finding, Format, Report};
 use crate::source::Repository;
+use crate::text::{Printable, shell_word};
 use crate::workbench::agent::Agent;
 use crate::workbench::markdown;
 use crate::workbench::quick::{Git, GraphFiles, Job, Plan};
@@ -69,23 +68,15 @@ impl Args {
         let mut bench = Bench::new("quick", case, project.analysis, &self.engine)?;
         let targets = self.targets(&mut bench)?;
         let (finding, described) = self.finding.as_ref().map(|id| find(&bench, id)).transpose()?.unzip();
-        let plan = self.plan_file().map(|file| Plan::read(&markdown::read(file)?)).transpose()?;
-        if plan.as_ref().is_some_and(|plan| plan.acceptance.is_empty()) {
-            note("the plan has no heading that starts with \"Acceptance\", so no command of it is run");
-        }
-        let words = if plan.is_some() { Some("Carry out the plan.") } else { self.task.as_deref() };
-        let task = described.as_deref().into_iter().chain(words).join("\n\n");
-        if task.trim().is_empty() {
-            return Err(Error::input("the prompt is empty"));
-        }
+        let (task, plan) = self.task(described.as_deref())?;
         let branch = self.branch(&git, finding.as_ref())?;
         if git.has_edits()? {
             note("the change starts from HEAD, without your uncommitted edits");
         }
 
         let checkout = git.check_out(&base)?;
-        let (worktree, reviewer) =
-            (checkout.worktree.clone(), self.reviewer.clone().map_or(agent.clone(), Agent::Command));
+        let worktree = checkout.worktree.clone();
+        let reviewer = self.reviewer.clone().map_or(agent.clone(), Agent::Command);
         // Whatever a change suppresses, excludes or disguises as a test is analysed all the same.
         let withheld = std::mem::take(&mut bench.analysis.exclude);
         bench.analysis.include_all = true;
@@ -94,6 +85,19 @@ impl Args {
         let file = bench.state.join(quick::JOB);
         std::fs::write(&file, json!(job).to_string()).or_failed(|| format!("cannot write {file}"))?;
         self.conclude(&bench.build(targets, "commit")?)
+    }
+
+    /// What the agent is to do, after the `finding` to fix if there is one, and the user's own plan.
+    fn task(&self, finding: Option<&str>) -> Result<(String, Option<Plan>)> {
+        let plan = self.plan_file().map(|file| Plan::read(&markdown::read(file)?)).transpose()?;
+        if plan.as_ref().is_some_and(|plan| plan.acceptance.is_empty()) {
+            note("the plan has no heading that starts with \"Acceptance\", so no command of it is run");
+        }
+        let words = if plan.is_some() { Some("Carry out the plan.") } else { self.task.as_deref() };
+        match finding.into_iter().chain(words).join("\n\n") {
+            task if task.trim().is_empty() => Err(Error::input("the prompt is empty")),
+            task => Ok((task, plan)),
+        }
     }
 
     /// The built-in loop runs between `build` and `gate`, on the worktree and on its base.
@@ -205,16 +209,11 @@ fn find(bench: &Bench, id: &str) -> Result<(Finding, String)> {
     let report = bench.report(json!({"suppress": false}))?;
     // A report on several cases puts the case before the id.
     let own = id.rsplit(':').next().unwrap_or(id);
-    let finding = match &report.findings.iter().filter(|it| it.id.starts_with(own)).collect_vec()[..] {
-        [only] if !own.is_empty() => (*only).clone(),
-        all => {
-            return Err(Error::input(format!(
-                "{} findings at HEAD have an id that starts with `{own}`",
-                all.len()
-            ))
-            .help("`ousast scan --pin HEAD` lists them"));
-        }
-    };
+    let named = report.findings.iter().filter(|it| !own.is_empty() && it.id.starts_with(own));
+    let finding = named.exactly_one().cloned().map_err(|named| {
+        Error::input(format!("{} findings at HEAD have an id that starts with `{own}`", named.count()))
+            .help("`ousast scan --pin HEAD` lists them")
+    })?;
     let alone = Report { findings: vec![finding.clone()], ..report };
     let text = String::from_utf8_lossy(&alone.render(Format::Text)).into_owned();
     Ok((finding, format!("Fix this finding of the security scan, at its cause.\n\n{text}")))

@@ -150,7 +150,6 @@ impl Session<'_> {
             out: project.root.join(&self.graph.subjects[self.graph.node(node).outputs.start]),
             cache_dir: self.request.cache_dir,
             dry_run: self.request.dry_run,
-            force: self.request.force,
             host: &host,
         };
         work(&step, &host)

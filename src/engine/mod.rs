@@ -42,9 +42,9 @@ use camino::Utf8Path;
 use itertools::Itertools;
 
 pub use self::action::{Action, Outcome, Registered};
-pub use self::built::{Built, Done, Estimate, Place, Row, State, UnitCounts};
+pub use self::built::{Built, Done, Estimate, Row, State};
 pub use self::content::{Stamp, remove};
-pub use self::diff::{Comparison, compare};
+pub use self::diff::compare;
 pub use self::executor::{Body, Ended, Executor, Job, LONGEST_ARGUMENT, LONGEST_LOG, Remote, Reuse};
 pub use self::key::Key;
 use self::plan::Plan;

@@ -35,8 +35,7 @@ pub struct Step<'a> {
     pub cache_dir: &'a Utf8Path,
     /// Nothing may be written, anywhere.
     pub dry_run: bool,
-    /// The user asked to recompute everything.
-    pub force: bool,
+
     pub(super) host: &'a dyn Host,
 }
 

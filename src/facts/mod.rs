@@ -28,7 +28,7 @@ use crate::language::Syntax;
 
 pub use self::cached::{Job, Places};
 pub use self::describe::Label;
-pub use self::reads::{Read, Recorded};
+pub use self::reads::Recorded;
 pub use self::text::MAX_SIZE;
 
 /// How deeply syntax may nest.

@@ -29,7 +29,7 @@ use rustc_hash::FxHashMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 
-pub use self::dag::{Always, Graph, NodeId, Recipe, SubjectId, Work, node_name};
+pub use self::dag::{Graph, NodeId, SubjectId, Work, node_name};
 pub use self::disk::{Listing, is_absence};
 use self::document::{Document, Reader};
 use self::fault::{Checked, Fault, Within};

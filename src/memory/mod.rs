@@ -18,5 +18,5 @@ pub use location::Location;
 pub use objects::Access;
 pub use provenance::Citation;
 pub use query::Filter;
-pub use store::{Contents, Entry, Store};
+pub use store::{Entry, Store};
 pub use verify::Checked;

@@ -15,7 +15,6 @@ use self::variables::{Ssa, Variables};
 use super::file::{Class, Function, Param, ParamKind};
 use super::ir::{Arg, Block, Body, Call, ClassId, Const, Entry, FunctionId, Op, Span, Value};
 
-pub use self::flow::Gathered;
 pub use self::syntax::{TreeLowering, unescape};
 
 /// What the receiver is called in languages that do not name it.

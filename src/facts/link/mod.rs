@@ -16,16 +16,14 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use ustr::Ustr;
 
+pub use self::calls::{Callees, Passing};
+pub use self::files::Files;
 use self::memo::{Fuel, Memo};
+pub use self::resolve::{Effort, UNKNOWN, is_unknown};
+pub use self::uses::Uses;
 use super::ir::{FileId, FunctionId, Value, VariableId};
 use super::program::{Program, Storage};
 use super::reads::Log;
-
-pub use self::calls::{Callees, Passing};
-pub use self::files::Files;
-pub use self::resolve::{Effort, UNKNOWN, is_unknown};
-pub use self::uses::Uses;
-pub use self::values::Usage;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FunctionRef {

@@ -2,11 +2,10 @@
 
 use std::sync::atomic::AtomicBool;
 
-use ousast::code::Code;
-use ousast::digest::Digest;
-use ousast::engine::{self, Action, Built, Done, Key, Observer, Outcome, Registered, Request, State, Step};
-use ousast::error::{Error, Exit, Result};
-use ousast::graph::{Graph, Source};
+use ousast::internals::{
+    self, Action, Built, Code, Digest, Done, Error, Exit, Graph, Key, Observer, Outcome, Registered, Request,
+    Result, Source, State, Step,
+};
 
 use super::*;
 
@@ -68,7 +67,7 @@ fn build(w: &Workspace, words: &str, force: bool) -> Built {
     };
     // Outputs are read, for the memory store and the report, before any other build may replace them.
     let is_locked = |_: &Built| fs::File::open(w.path(".ousast/lock")).unwrap().try_lock().is_err();
-    let (built, was_locked) = engine::build_and(&request, is_locked).unwrap();
+    let (built, was_locked) = internals::build_and(&request, is_locked).unwrap();
     assert!(was_locked);
     built
 }

@@ -1,5 +1,6 @@
 //! What code scanning services need of SARIF. `tests/outside/check.py` validates it against the schema.
 
+use ousast::internals::{Finding, Format, Report, Severity};
 use serde_json::json;
 
 use super::*;
@@ -53,17 +54,13 @@ fn against_a_baseline_old_findings_are_kept_and_marked() {
 
 #[test]
 fn past_githubs_limit_the_least_severe_results_are_cut_and_that_is_said() {
-    let mut report: ousast::report::Report =
+    let mut report: Report =
         serde_json::from_value(scan(&Workspace::with(&[("app.py", WEAK)]), "").json()).unwrap();
     let severe = report.findings.remove(0);
-    let minor = ousast::report::Finding {
-        severity: ousast::finding::Severity::Low,
-        trace: Vec::new(),
-        ..severe.clone()
-    };
+    let minor = Finding { severity: Severity::Low, trace: Vec::new(), ..severe.clone() };
     report.findings = [vec![minor; 25_001], vec![severe]].concat();
 
-    let log: Value = serde_json::from_slice(&report.render(ousast::report::Format::Sarif)).unwrap();
+    let log: Value = serde_json::from_slice(&report.render(Format::Sarif)).unwrap();
     let run = &log["runs"][0];
     assert_eq!(
         (run["results"].as_array().unwrap().len(), &run["results"][0]["level"]),

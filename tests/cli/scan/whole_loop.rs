@@ -44,7 +44,7 @@ fn the_example_graph_runs_every_target_once_and_ends_with_the_findings() {
 #[test]
 fn every_site_of_the_examples_is_found_and_no_fixed_twin_has_a_finding() {
     let workspace = examples();
-    for case in ousast::graph::load_cases(&workspace.path("benchmarks/examples/cases.yaml")).unwrap() {
+    for case in ousast::internals::load_cases(&workspace.path("benchmarks/examples/cases.yaml")).unwrap() {
         workspace.sh(&format!("cp -r benchmarks/examples/{} ..", case.id));
         let findings = |folder: &str| {
             places(&scan(&workspace, &format!("../{folder} --show shadow")).json()["findings"])
