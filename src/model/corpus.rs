@@ -10,7 +10,7 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::mask;
+use super::mask_file;
 use crate::digest::Digest;
 use crate::error::{Context, Result};
 use crate::facts::MAX_SIZE;
@@ -39,8 +39,7 @@ pub(super) struct Text {
 }
 
 impl Text {
-    fn new(bytes: &[u8]) -> Self {
-        let whole = mask(&source::decode(bytes));
+    fn new(whole: String) -> Self {
         let ends = whole.split_inclusive('\n').scan(0, |end, line| {
             *end += line.len();
             Some(*end)
@@ -96,9 +95,9 @@ impl<'a> Corpus<'a> {
         };
         let (file, text) = &self.files[index];
         let read = || match self.tree.read(file, MAX_SIZE as u64) {
-            Err(ReadError::TooLarge) => Ok(Text::new(b"")),
+            Err(ReadError::TooLarge) => Ok(Text::new(String::new())),
             Err(ReadError::Changed) => Err(source::Error::Changed(file.path.clone()).into()),
-            bytes => Ok(Text::new(&bytes.or_failed(|| format!("cannot read {path}"))?)),
+            bytes => Ok(Text::new(mask_file(path, &bytes.or_failed(|| format!("cannot read {path}"))?))),
         };
         text.get_or_init(read).as_ref().map(Some).map_err(Clone::clone)
     }
@@ -161,8 +160,9 @@ impl<'a> Corpus<'a> {
         let mut all = all.into_iter().flatten().k_smallest(MOST_HITS + 1).collect_vec();
         let has_more = all.len() > MOST_HITS;
         all.truncate(MOST_HITS);
-        let digest = Digest::of(&(has_more, all.iter().map(|hit| (&hit.1, hit.3)).collect_vec()));
-        let hits = Hits { places: all.into_iter().map(|hit| (hit.1, hit.2)).collect(), has_more, digest };
+        let digest = Digest::of(&(has_more, all.iter().map(|(_, path, _, text)| (path, text)).collect_vec()));
+        let places = all.into_iter().map(|(_, path, line, _)| (path, line)).collect();
+        let hits = Hits { places, has_more, digest };
         Ok(self.searches.entry(search.clone()).or_insert(hits.into()).clone())
     }
 }

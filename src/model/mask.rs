@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::source::decode;
 use crate::text::pattern;
 
 pub const MASK: &str = "[masked]";
@@ -25,9 +26,16 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         &format!(r"<[\w.]*{NAME}>([^<\n]+)</"),
         // As in `password = "…"`, `"token": "…"`, `secret: str = "…"` and `define("DB_PASSWORD", "…")`.
         &format!(r#"{NAME}(?:["'\]]* *(?::=|=>|(?:: *\w+ *| string +)?={{1,3}}|:)|["'],|\() *(?:{literal})"#),
+        // As in Gradle's `storePassword "…"`.
+        &format!(r"(?m)^[ \t]*\w*{NAME} +(?:{literal})"),
     ];
     let ascii = |pattern: &str| pattern.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[[:word:]]");
     patterns.iter().map(|source| pattern(&ascii(source))).collect()
+});
+
+/// In a file of settings a value needs no quotes, and may go on after a backslash.
+static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(r"(?m)^[ \t#!;]*\S*?(?:{NAME}|\.key)[ \t]*[=:][ \t]*(\S(?:.*\\\n)*.*)"))
 });
 
 /// What stands where a secret would, and is a flow that the model has to see.
@@ -37,6 +45,16 @@ static COMPUTED: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn mask(code: &str) -> String {
     SECRETS.iter().fold(code.to_owned(), |code, pattern| pattern.replace_all(&code, hide).into_owned())
+}
+
+/// As [`mask`], for the whole of a file.
+pub fn mask_file(path: &str, bytes: &[u8]) -> String {
+    let text = mask(&decode(bytes));
+    if path.ends_with(".properties") || path.ends_with(".cfg") {
+        SETTING.replace_all(&text, hide).into_owned()
+    } else {
+        text
+    }
 }
 
 fn hide(found: &Captures) -> String {
@@ -64,6 +82,7 @@ mod tests {
             "define('DB_PASSWORD', 'hunter2');".to_owned(),
             r#"if (token == "hunter2") source.setPassword("hunter2");"#.to_owned(),
             "BILLING_KEY = 'hunter2'".to_owned(),
+            "signing {\n  storePassword 'hunter2'\n}".to_owned(),
             "<db.password>hunter2</db.password>".to_owned(),
             "url = 'postgres://shop:hunter2@db/shop'".to_owned(),
             format!("connect('ghp_hunter2{body}')"),
@@ -75,6 +94,15 @@ mod tests {
             assert!(masked.contains(MASK) && !masked.contains("hunter2"), "{masked}");
             assert_eq!(masked.lines().count(), code.lines().count());
         }
+    }
+
+    #[test]
+    fn a_settings_secret_needs_no_quotes() {
+        let settings = "db.password = hunter2 x\r\n#jwt.key:hunter2\\\n  hunter2\ntoken.hash=MD5\npwd=${PWD}\nsecret=\nuser=ann";
+        let masked =
+            "db.password = [masked]\n#jwt.key:[masked]\n\ntoken.hash=MD5\npwd=${PWD}\nsecret=\nuser=ann";
+        assert_eq!(mask_file("app.properties", settings.as_bytes()), masked);
+        assert_eq!(mask_file("app.py", b"password = given"), "password = given");
     }
 
     #[test]

@@ -28,7 +28,7 @@ pub use self::client::Client;
 pub use self::corpus::{Citation, Corpus, function_at};
 pub use self::endpoint::{Endpoint, Models, Provider};
 pub use self::investigator::{Conclusion, Investigation, Toolbox};
-pub use self::mask::mask;
+pub use self::mask::{mask, mask_file};
 pub use self::panel::{Forecast, Matter, Panel, Ruling};
 pub use self::reader::{Look, Reader};
 use crate::digest::Digest;

@@ -17,8 +17,7 @@ use super::notes::{Notes, Resource};
 use super::{Account, Harness, render};
 use crate::error::Result;
 use crate::finding::Place;
-use crate::model::mask;
-use crate::source::decode;
+use crate::model::mask_file;
 use crate::text::{Printable, counted, dense, pattern};
 use crate::workbench::survey::{Search, Survey};
 
@@ -183,7 +182,7 @@ impl Checker<'_> {
     fn source(&mut self, path: &str) -> Option<Rc<[String]>> {
         let read = || {
             let bytes = read_within(self.root, &self.root.join(path)).ok()??;
-            Some(mask(&decode(&bytes)).lines().map(str::to_owned).collect())
+            Some(mask_file(path, &bytes).lines().map(str::to_owned).collect())
         };
         self.sources.entry(path.to_owned()).or_insert_with(read).clone()
     }

@@ -93,7 +93,7 @@ fn a_model_gets_no_look_up_past_the_budget_and_no_claim_in_without_a_real_quote(
 }
 
 #[test]
-fn a_model_is_shown_nothing_that_the_project_or_its_own_file_excludes() {
+fn a_model_is_shown_no_setting_of_a_secret_and_nothing_that_the_project_or_its_own_file_excludes() {
     let server = Server::start(|request| match request.turns()[..] {
         [_] => look(json!([{"search": "run_query"}])),
         _ => answer(json!({"summary": "None.", "findings": [], "claims": []})),
@@ -103,13 +103,16 @@ fn a_model_is_shown_nothing_that_the_project_or_its_own_file_excludes() {
     let mut config = w.read_json("../models.yaml");
     config["analysis"] = json!({"exclude": ["polls"]});
     w.write("../models.yaml", config.to_string());
+    w.write("app.properties", "run_query.password=voter\n");
     w.commit(".");
     w.run("harness init").exits(0);
     for command in ["scout find", "scout search --path shop", "harness explore find"] {
         w.run(&format!("{command} {CONFIG}")).exits(0);
         let shown = server.take().pop().unwrap().body.to_string();
         assert!(
-            shown.contains("shop/db.py:3|") && !shown.contains("is slow") && !shown.contains("voter"),
+            shown.contains("run_query.password=[masked]")
+                && !shown.contains("is slow")
+                && !shown.contains("voter"),
             "{shown}"
         );
     }
