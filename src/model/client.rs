@@ -78,13 +78,15 @@ impl Client {
         let _slot = Slot::take(self);
         let (mut spend, mut retries) = (Spend::default(), 0);
         loop {
-            pause(Duration::ZERO, interrupt)?;
-            self.broken.get().cloned().map_or(Ok(()), Err)?;
+            proceed(interrupt)?;
+            if let Some(error) = self.broken.get() {
+                return Err(error.clone());
+            }
             let dialect = *self.dialect.lock().unwrap();
             let body = self.hide_key(wire::request(&self.endpoint, dialect, prompt).to_string());
             let dearest = self.endpoint.dearest(body.len());
             let mut hold = Hold::new(accounts, dearest)?;
-            pause(Duration::ZERO, interrupt)?;
+            proceed(interrupt)?;
             // Until the server says otherwise, it may have charged the most that it could.
             hold.spend = Spend { calls: 1, nanos: dearest, ..Spend::default() };
             let outcome = self.interpret(self.post(body, interrupt)?, dialect, &mut hold.spend);
@@ -146,7 +148,7 @@ impl Client {
         std::thread::spawn(move || _ = sender.send(request.send(body).and_then(read)));
         loop {
             match receiver.recv_timeout(GLANCE) {
-                Err(RecvTimeoutError::Timeout) => pause(Duration::ZERO, interrupt)?,
+                Err(RecvTimeoutError::Timeout) => proceed(interrupt)?,
                 received => return Ok(received.expect("the thread sends before it ends")),
             }
         }
@@ -304,13 +306,15 @@ fn backoff(retries: u32) -> Duration {
     Duration::from_millis(500 << retries.min(4)).mul_f64(1.0 - fastrand::f64() / 4.0)
 }
 
+fn proceed(interrupt: &AtomicBool) -> Result<()> {
+    if interrupt.load(Relaxed) { Err(Error::interrupted()) } else { Ok(()) }
+}
+
 fn pause(time: Duration, interrupt: &AtomicBool) -> Result<()> {
     let start = Instant::now();
-    while !interrupt.load(Relaxed) {
-        match time.saturating_sub(start.elapsed()) {
-            Duration::ZERO => return Ok(()),
-            left => std::thread::sleep(left.min(GLANCE)),
-        }
+    while let Some(left) = time.checked_sub(start.elapsed()) {
+        proceed(interrupt)?;
+        std::thread::sleep(left.min(GLANCE));
     }
-    Err(Error::interrupted())
+    Ok(())
 }

@@ -31,9 +31,10 @@ const VARIANTS: usize = 4;
 const LONGEST_REASON: usize = 400;
 const MOST_CITATIONS: usize = 12;
 
-/// What an estimate takes a token, and a reply on one matter, to be.
+/// What an estimate takes a token, a reply on one matter, and a look-up to be.
 const BYTES_PER_TOKEN: u64 = 3;
 const TOKENS_PER_RULING: u64 = 150;
+const TOKENS_PER_LOOK: u64 = 30;
 
 /// One thing to ask about, with the code that the model starts from.
 pub struct Matter {
@@ -114,31 +115,27 @@ impl Panel<'_> {
         let rulings = self.recall::<T>(corpus, matters)?;
         self.paid.count(0, rulings.iter().flatten().count());
         let batches = self.batches(matters, rulings.iter().positions(Option::is_none));
-        let (rulings, next, failure) = (Mutex::new(rulings), AtomicUsize::new(0), OnceLock::new());
+        let (rulings, next) = (Mutex::new(rulings), AtomicUsize::new(0));
+        let take = || batches.get(next.fetch_add(1, Relaxed)).filter(|_| self.halted.get().is_none());
         let work = || {
-            while let Some(batch) =
-                batches.get(next.fetch_add(1, Relaxed)).filter(|_| self.halted.get().is_none())
-            {
-                match self.converse(model, corpus, &batch.iter().map(|index| &matters[*index]).collect_vec())
-                {
-                    Ok(given) => {
-                        let mut rulings = rulings.lock().unwrap();
-                        batch.iter().zip(given).for_each(|(index, ruling)| rulings[*index] = ruling);
-                        progress(rulings.iter().flatten().count(), matters.len());
-                    }
-                    Err(error) => {
-                        if error.exit() != Exit::Unfinished {
-                            _ = failure.set(error.clone());
-                        }
-                        _ = self.halted.set(error);
-                    }
-                }
+            while let Some(batch) = take() {
+                let given =
+                    self.converse(model, corpus, &batch.iter().map(|index| &matters[*index]).collect_vec());
+                let given = given.inspect_err(|error| _ = self.halted.set(error.clone()))?;
+                let mut rulings = rulings.lock().unwrap();
+                batch.iter().zip(given).for_each(|(index, ruling)| rulings[*index] = ruling);
+                progress(rulings.iter().flatten().count(), matters.len());
             }
+            Ok(())
         };
-        std::thread::scope(|scope| {
-            (0..self.endpoint.concurrency.get().min(batches.len())).for_each(|_| _ = scope.spawn(work));
+        let ended: Vec<Result<()>> = std::thread::scope(|scope| {
+            let callers = (0..self.endpoint.concurrency.get().min(batches.len())).map(|_| scope.spawn(work));
+            callers.collect_vec().into_iter().map(|caller| caller.join().unwrap()).collect()
         });
-        failure.into_inner().map_or(Ok(rulings.into_inner().unwrap()), Err)
+        // A spent budget only leaves some matters without a ruling.
+        let failure =
+            ended.into_iter().filter_map(Result::err).find(|error| error.exit() != Exit::Unfinished);
+        failure.map_or(Ok(rulings.into_inner().unwrap()), Err)
     }
 
     /// Adds what asking would cost.
@@ -170,7 +167,7 @@ impl Panel<'_> {
                 input: cached + input + steps * step,
                 cached,
                 cache_write: 0,
-                output: output + steps * 30,
+                output: output + steps * TOKENS_PER_LOOK,
             };
             *most += spend(self.endpoint.steps + 1, usage);
         }
@@ -215,10 +212,9 @@ impl Panel<'_> {
         let mut text = reader.show(batch.iter().flat_map(|matter| &matter.windows))?;
         for (matter, number) in batch.iter().zip(1..) {
             _ = writeln!(text, "\nCandidate {number}: {}", mask(&matter.headline));
-            matter
-                .marks
-                .iter()
-                .for_each(|(path, line, note)| _ = writeln!(text, "- {path}:{line} {}", mask(note)));
+            for (path, line, note) in &matter.marks {
+                _ = writeln!(text, "- {path}:{line} {}", mask(note));
+            }
         }
         Ok(format!("{text}\n{}", self.question))
     }
@@ -235,9 +231,9 @@ impl Panel<'_> {
         let latest = RefCell::new(Vec::new());
         let check = |answer: &Vec<Said<T>>| {
             latest.replace(answer.clone());
-            let missing =
-                (1..=batch.len()).find(|number| answer.iter().all(|said| said.candidate != *number));
-            missing.map_or(Ok(()), |_| Err("it does not cover every candidate".to_owned()))
+            let is_covered =
+                (1..=batch.len()).all(|number| answer.iter().any(|said| said.candidate == number));
+            if is_covered { Ok(()) } else { Err("it does not cover every candidate".to_owned()) }
         };
         let investigation = Investigation { agent: model, role: self.role, steps: self.endpoint.steps };
         let Conclusion { answer, spend, turns } = investigation.run(&mut reader, &opening, check)?;
@@ -251,7 +247,8 @@ impl Panel<'_> {
                 Err(fault) if claims.is_empty() => Err(fault.clone()),
                 _ => Ok(claims),
             };
-            let key = self.keys::<T>(corpus, matter)?[usize::from(claims.is_err())];
+            let [answered, failed] = self.keys::<T>(corpus, matter)?;
+            let key = if claims.is_ok() { answered } else { failed };
             let newest = (trail, Ruling { claims, spend: spend.share(index, batch.len()), turns });
             let kept = [newest.clone()].into_iter().chain(self.load(&[key])).take(VARIANTS).collect_vec();
             units.push((key, postcard::to_stdvec(&kept).expect("rulings are plain data")));

@@ -33,6 +33,21 @@ pub struct Effects {
     pub has_reference: bool,
 }
 
+/// What a sentence as a whole is about.
+struct Topic<'s> {
+    sentence: &'s Sentence<'s>,
+    /// The repository's table that it most plainly speaks of.
+    table: Option<&'s [&'s Table]>,
+    names_a_known_table: bool,
+    names_any_table: bool,
+    /// Its data is in a database.
+    is_stored: bool,
+    /// Its tables and columns are ones that people look at.
+    is_shown: bool,
+    /// Its fields are an API's.
+    is_served: bool,
+}
+
 pub struct Schemas<'i> {
     inventory: &'i Inventory,
     tables: BTreeMap<String, Vec<&'i Table>>,
@@ -84,63 +99,81 @@ impl<'i> Schemas<'i> {
         effects: &mut Effects,
     ) -> (Vec<String>, Vec<Question>) {
         let mentions: Vec<_> = sentence.mentions().filter(|it| it.intent != Intent::Denies).collect();
-        let is_name = |it: &&Mention| {
-            (sentence.word(it.at).is_empty() || it.text.contains('_'))
-                && (is_identifier(it.text) || self.is_column(it.text))
-        };
-        let is_called = |it: &Mention, nouns: &[&str]| sentence.is_called(it.at, nouns);
-        let is_table = |it: &&Mention| self.table(it.text).is_some() && !is_called(it, &["column", "field"]);
-        let tables = || mentions.iter().filter(is_table);
-        let named = tables().find(|it| is_name(it) || is_called(it, &["table", "model"]));
-        let table = named.or_else(|| tables().next()).and_then(|it| self.table(it.text));
-        let is_shown =
-            sentence.has(DISPLAY) && !sentence.has(STORAGE) && !named.is_some_and(|it| is_name(&it));
-        let is_served =
-            mentions.iter().any(|it| it.text.starts_with('/')) || sentence.has(&["response", "json"]);
-
-        let (mut added, mut questions) = (Vec::new(), Vec::new());
-        for mention in &mentions {
-            let acts = matches!(mention.intent, Intent::Adds | Intent::Changes);
-            let is_noun =
-                |nouns: &[&str]| sentence.is(mention.at, nouns) && sentence.word(mention.at + 1) != "of";
-            let is_stored = if is_noun(&["column"]) {
-                !is_shown
-            } else if is_noun(&["table"]) {
-                let is_named = mentions.iter().filter(is_name).any(|it| is_called(it, &["table"]));
-                !is_shown
-                    && (is_named || table.is_some() || sentence.has(STORAGE) || sentence.has(&["store"]))
-            } else if is_noun(&["field", "index", "constraint", "key", "relation"]) {
-                !is_shown && !is_served && (named.is_some() || sentence.has(STORAGE))
-            } else {
-                is_name(&mention) && self.is_column(mention.text) && mention.intent == Intent::Adds
-            };
-            if acts && is_stored {
-                effects.cause.get_or_insert_with(|| text[sentence.span.clone()].to_owned());
-                effects.has_new_table |= mention.intent == Intent::Adds && is_noun(&["table"]);
-                effects.has_reference |=
-                    sentence.has(&["foreign"]) || mentions.iter().any(|it| it.text.ends_with("_id"));
-            }
-            if is_shown || !is_name(&mention) {
-                continue;
-            }
-            let is_column =
-                is_called(mention, &["column"]) || is_called(mention, &["field"]) && named.is_some();
-            let question = match mention.text.split_once('.') {
-                Some((_, column)) => self.column(sentence, mention, self.table(mention.text), column),
-                None if is_called(mention, &["table"]) => self.whole(sentence, mention),
-                None if is_column && !is_served => self.column(sentence, mention, table, mention.text),
-                None if sentence.has(&["column"]) && sentence.is(mention.at.wrapping_sub(1), &["to"]) => {
-                    self.whole(sentence, mention)
-                }
-                None => None,
-            };
-            questions.extend(question);
-            added.extend(
-                matches!(mention.intent, Intent::Adds | Intent::Unsure).then(|| mention.text.to_owned()),
-            );
+        let topic = self.topic(sentence, &mentions);
+        if topic.is_shown {
+            return Default::default();
         }
-        effects.is_touched |= !is_shown && sentence.acts() && (named.is_some() || sentence.has(STORAGE));
-        (added, questions)
+        effects.is_touched |= sentence.acts() && topic.is_stored;
+        let changes = mentions.iter().filter(|it| matches!(it.intent, Intent::Adds | Intent::Changes));
+        for mention in changes.filter(|mention| self.is_stored(&topic, mention)) {
+            effects.cause.get_or_insert_with(|| text[sentence.span.clone()].to_owned());
+            effects.has_new_table |= mention.intent == Intent::Adds && is_noun(sentence, mention, &["table"]);
+            effects.has_reference |=
+                sentence.has(&["foreign"]) || mentions.iter().any(|it| it.text.ends_with("_id"));
+        }
+        let names = mentions.iter().filter(|mention| self.is_name(sentence, mention));
+        let added = names.clone().filter(|it| matches!(it.intent, Intent::Adds | Intent::Unsure));
+        (
+            added.map(|it| it.text.to_owned()).collect(),
+            names.filter_map(|it| self.question(&topic, it)).collect(),
+        )
+    }
+
+    /// Whether a mention is written as a table's or a column's name is.
+    fn is_name(&self, sentence: &Sentence, mention: &Mention) -> bool {
+        let is_code = sentence.word(mention.at).is_empty() || mention.text.contains('_');
+        is_code && (is_identifier(mention.text) || self.is_column(mention.text))
+    }
+
+    fn topic<'s>(&'s self, sentence: &'s Sentence, mentions: &[Mention]) -> Topic<'s> {
+        let is_table =
+            |it: &&Mention| self.table(it.text).is_some() && !sentence.is_called(it.at, &["column", "field"]);
+        let tables = || mentions.iter().filter(is_table);
+        let named =
+            tables().find(|it| self.is_name(sentence, it) || sentence.is_called(it.at, &["table", "model"]));
+        let is_spelt = named.is_some_and(|it| self.is_name(sentence, it));
+        Topic {
+            sentence,
+            table: named.or_else(|| tables().next()).and_then(|it| self.table(it.text)),
+            names_a_known_table: named.is_some(),
+            names_any_table: mentions
+                .iter()
+                .any(|it| self.is_name(sentence, it) && sentence.is_called(it.at, &["table"])),
+            is_stored: named.is_some() || sentence.has(STORAGE),
+            is_shown: sentence.has(DISPLAY) && !sentence.has(STORAGE) && !is_spelt,
+            is_served: mentions.iter().any(|it| it.text.starts_with('/'))
+                || sentence.has(&["response", "json"]),
+        }
+    }
+
+    /// Whether a mention stands for stored data.
+    fn is_stored(&self, topic: &Topic, mention: &Mention) -> bool {
+        let sentence = topic.sentence;
+        if is_noun(sentence, mention, &["column"]) {
+            true
+        } else if is_noun(sentence, mention, &["table"]) {
+            topic.names_any_table || topic.table.is_some() || topic.is_stored || sentence.has(&["store"])
+        } else if is_noun(sentence, mention, &["field", "index", "constraint", "key", "relation"]) {
+            topic.is_stored && !topic.is_served
+        } else {
+            mention.intent == Intent::Adds && self.is_name(sentence, mention) && self.is_column(mention.text)
+        }
+    }
+
+    fn question(&self, topic: &Topic, mention: &Mention) -> Option<Question> {
+        let sentence = topic.sentence;
+        let is_called = |noun| sentence.is_called(mention.at, &[noun]);
+        let is_column = is_called("column") || is_called("field") && topic.names_a_known_table;
+        let gains_a_column = sentence.has(&["column"]) && sentence.is(mention.at.wrapping_sub(1), &["to"]);
+        match mention.text.split_once('.') {
+            Some((_, column)) => self.column(sentence, mention, self.table(mention.text), column),
+            None if is_called("table") => self.whole(sentence, mention),
+            None if is_column && !topic.is_served => {
+                self.column(sentence, mention, topic.table, mention.text)
+            }
+            None if gains_a_column => self.whole(sentence, mention),
+            None => None,
+        }
     }
 
     fn whole(&self, sentence: &Sentence, mention: &Mention) -> Option<Question> {
@@ -189,6 +222,11 @@ impl<'i> Schemas<'i> {
             _ => None,
         }
     }
+}
+
+/// A "table of contents" is none.
+fn is_noun(sentence: &Sentence, mention: &Mention, nouns: &[&str]) -> bool {
+    sentence.is(mention.at, nouns) && sentence.word(mention.at + 1) != "of"
 }
 
 fn already(sentence: &Sentence, name: &str, existing: String) -> Question {

@@ -66,7 +66,7 @@ pub struct Table {
 
 /// What one file says by itself.
 #[derive(Default)]
-struct Survey {
+struct Declared {
     names: Vec<Key>,
     heirs: Vec<String>,
     tables: Vec<Table>,
@@ -77,20 +77,20 @@ struct Survey {
 impl Inventory {
     pub fn add_program(&mut self, program: &Program, storage: &dyn Storage) -> Result<()> {
         let files = program.sources().map(|(file, ..)| file).collect_vec();
-        let surveys: Vec<_> =
-            files.par_iter().map(|file| Survey::of(&mut program.linker(storage), *file)).collect();
+        let declared: Vec<_> =
+            files.par_iter().map(|file| Declared::of(&mut program.linker(storage), *file)).collect();
         let mut mounts = Mounts::default();
-        for (mounted, call) in surveys.iter().flat_map(|survey| &survey.mounts) {
+        for (mounted, call) in declared.iter().flat_map(|own| &own.mounts) {
             mounts.entry(*mounted).or_default().push(*call);
         }
-        self.routes.par_extend(files.par_iter().zip(&surveys).flat_map_iter(|(file, survey)| {
+        self.routes.par_extend(files.par_iter().zip(&declared).flat_map_iter(|(file, own)| {
             let (linker, prefixes) = (&mut program.linker(storage), Prefixes::new(&mounts));
-            routes::Finder { linker, prefixes, routes: Vec::new() }.file(*file, &survey.calls)
+            routes::Finder { linker, prefixes, routes: Vec::new() }.file(*file, &own.calls)
         }));
-        for survey in surveys {
-            self.names.extend(survey.names);
-            self.heirs.extend(survey.heirs);
-            self.tables.extend(survey.tables);
+        for own in declared {
+            self.names.extend(own.names);
+            self.heirs.extend(own.heirs);
+            self.tables.extend(own.tables);
         }
         self.definitions.extend(program.declarations(storage)?);
         program.check()
@@ -120,20 +120,20 @@ fn keys(text: &str) -> impl Iterator<Item = Key> {
     words.filter(|word| !word.is_empty()).map(|word| Role::Mention.key(word))
 }
 
-impl Survey {
+impl Declared {
     fn of(linker: &mut Linker, file: FileId) -> Self {
-        let (facts, mut survey) = (linker.file(file), Self::default());
+        let (facts, mut own) = (linker.file(file), Self::default());
         for function in (0..facts.functions.len()).map(FunctionId::at) {
             let at = FunctionRef { file, function };
             let signature = facts.function(function);
-            survey.name(&signature.name);
-            signature.params.iter().for_each(|param| survey.name(&param.name));
-            linker.body(at).values().for_each(|(value, op)| survey.value(linker, at.at(value), op));
+            own.name(&signature.name);
+            signature.params.iter().for_each(|param| own.name(&param.name));
+            linker.body(at).values().for_each(|(value, op)| own.value(linker, at.at(value), op));
         }
-        facts.variables.iter().for_each(|variable| survey.name(&variable.name));
-        survey.names.sort_unstable();
-        survey.names.dedup();
-        survey
+        facts.variables.iter().for_each(|variable| own.name(&variable.name));
+        own.names.sort_unstable();
+        own.names.dedup();
+        own
     }
 
     fn name(&mut self, name: &str) {
