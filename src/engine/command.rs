@@ -11,7 +11,7 @@ use crate::error::{Context, Error, Result};
 use crate::graph::{self, NodeId, Subject, Work, paths};
 use crate::input;
 
-const LARGEST_DEPFILE: u64 = 64 << 20;
+const LARGEST_DEPFILE: u64 = 16 << 20;
 
 /// Messages and sorting are the same everywhere, and names are UTF-8.
 const LOCALE: [(&str, &str); 2] = [("LANG", "C"), ("LC_CTYPE", platform::UTF_8)];

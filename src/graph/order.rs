@@ -14,7 +14,8 @@ pub enum Cycle {
 }
 
 pub fn sort(graph: &Graph, guessed: &[(NodeId, NodeId)]) -> Result<Vec<NodeId>, Cycle> {
-    let mut edges = DiGraph::<(), ()>::with_capacity(graph.nodes.len(), graph.nodes.len());
+    let needs = graph.ids().map(|node| graph.needs(node).len()).sum();
+    let mut edges = DiGraph::<(), ()>::with_capacity(graph.nodes.len(), needs);
     graph.ids().for_each(|_| _ = edges.add_node(()));
     edges.extend_with_edges(
         graph.ids().flat_map(|node| graph.needs(node).iter().map(move |&need| (node, need))),

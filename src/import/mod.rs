@@ -43,6 +43,8 @@ pub fn is_imported(rule: &str) -> bool {
 }
 
 const LARGEST_FILE: u64 = 128 << 20;
+const MOST_RESULTS: usize = 100_000;
+const TOO_MUCH: &str = "have the scanner use fewer rules, or write a file for each part of the repository";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -77,8 +79,7 @@ impl From<Value> for Folded {
 }
 
 pub fn load(path: &Utf8Path) -> Result<Vec<Imported>> {
-    let bytes =
-        input::read(path, LARGEST_FILE, "have the scanner write a file for each part of the repository")?;
+    let bytes = input::read(path, LARGEST_FILE, TOO_MUCH)?;
     read(&bytes).map_err(|error| error.context(format!("cannot import {path}")))
 }
 
@@ -98,6 +99,8 @@ fn read(bytes: &[u8]) -> Result<Vec<Imported>> {
     if !runs.is_empty() && !runs.iter().any(|run| run.results.is_some()) {
         return Err(Error::input("it has no `results`, so its scanner did not run")
             .help("see that scanner's own log"));
+    } else if runs.iter().flat_map(|run| &run.results).map(Vec::len).sum::<usize>() > MOST_RESULTS {
+        return Err(Error::input("it has more than 100,000 results").help(TOO_MUCH));
     }
     Ok(runs.iter().flat_map(read_run).sorted().dedup().collect())
 }

@@ -79,8 +79,16 @@ fn each_vast_file_is_refused_by_name() {
     }
     project("", &[]).capped("memory ingest /dev/zero").exits(2).says("/dev/zero is larger than 64 MiB");
     let workspace =
-        project("a: {outputs: [out], depfile: out.d, run: touch out; truncate -s 65M out.d}", &[]);
-    workspace.run("build").exits(1).says("out.d is larger than 64 MiB");
+        project("a: {outputs: [out], depfile: out.d, run: touch out; truncate -s 17M out.d}", &[]);
+    workspace.run("build").exits(1).says("out.d is larger than 16 MiB");
+}
+
+#[test]
+fn too_many_imported_results_are_refused() {
+    let log =
+        format!(r#"{{"version": "2.1.0", "runs": [{{"results": [{}]}}]}}"#, "{},".repeat(100_000) + "{}");
+    let workspace = Workspace::with(&[("view.py", VIEW), ("other.sarif", &log)]);
+    workspace.capped("scan -j1 --import other.sarif").exits(2).says("more than 100,000 results");
 }
 
 #[test]

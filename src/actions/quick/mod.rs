@@ -25,9 +25,6 @@ pub const RESULT: &str = "result.json";
 /// The change, which `build` writes too.
 pub const PATCH: &str = "change.patch";
 
-/// The most that a reviewer is asked to read, in bytes.
-const LONGEST_PATCH: usize = 1 << 20;
-
 /// One phase of `ousast quick`, which alone can set it up.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -107,11 +104,6 @@ impl Work<'_> {
         let patch = worktree.patch(&tree)?;
         if patch.trim().is_empty() {
             return Err(Error::failed("the agent changed nothing"));
-        } else if patch.len() > LONGEST_PATCH {
-            return Err(Error::failed(format!(
-                "the change is over {} MiB, too much to review",
-                LONGEST_PATCH >> 20
-            )));
         }
         // What is not in the tree, such as an ignored file, must not help it through the gate.
         worktree.reset(&tree)?;

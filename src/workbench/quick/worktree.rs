@@ -22,6 +22,9 @@ const SETTINGS: [&str; 5] = [
     "core.ignoreStat=false",
 ];
 
+/// The most that a reviewer is asked to read, in bytes.
+const LONGEST_PATCH: u64 = 1 << 20;
+
 /// The user's repository, by the top of its work tree.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Git(pub Utf8PathBuf);
@@ -177,7 +180,15 @@ impl Worktree {
 
     /// All that `tree` changes. No attribute can keep a file's text out of it.
     pub fn patch(&self, tree: &str) -> Result<String> {
-        self.run(&["diff-tree", "-p", "-M", "--text", &self.base, tree]).map(|patch| patch + "\n")
+        let file = self.index.with_file_name("patch");
+        self.run(&["diff-tree", "-p", "-M", "--text", &format!("--output={file}"), &self.base, tree])?;
+        if file.metadata().is_ok_and(|patch| patch.len() > LONGEST_PATCH) {
+            return Err(Error::failed(format!(
+                "the change is over {} MiB, too much to review",
+                LONGEST_PATCH >> 20
+            )));
+        }
+        Ok(String::from_utf8_lossy(&fs::read(&file).or_failed(|| format!("cannot read {file}"))?).into())
     }
 
     /// Commits `tree` on the base, as a branch that must be new, and gives the commit's id.
