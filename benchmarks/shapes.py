@@ -390,6 +390,15 @@ RECORDS = {
             ("pins in memory", 300, lambda n: rows(n, pin="@")),
         ]
     },
+    "earlier ingests": Shape(
+        100,
+        lambda n: rows(n + 1, repo="example.org/a/b", pin="0", path="m@.py"),
+        [
+            ": for i in $(seq $N); do sed -n ${i}p rows.jsonl > one.jsonl; ousast memory ingest one.jsonl; done",
+            "ingest: tail -1 rows.jsonl > one.jsonl; ousast memory ingest one.jsonl",
+            "verify: ousast memory verify",
+        ],
+    ),
     "claims of a harness": Shape(
         300,
         lambda n: chain(

@@ -2,13 +2,14 @@
 
 mod names;
 
+use std::cell::LazyCell;
 use std::sync::LazyLock;
 
 use camino::Utf8Path;
 use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 use regex::{Captures, Regex};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -108,25 +109,25 @@ fn read(bytes: &[u8]) -> Result<Vec<Imported>> {
 /// Rewrites paths to those of `files`, whichever folder or machine the scanner ran in. `within` is the
 /// folder that it most likely ran in. A path that fits no file, or several, stays as it is.
 pub fn relocate<'a>(results: &mut [Imported], files: impl IntoIterator<Item = &'a str>, within: &str) {
-    let name = |path: &'a str| path.rsplit('/').next().unwrap_or(path);
-    let by_name = files.into_iter().into_group_map_by(|path| name(path));
-    let ends_with =
-        |long: &str, short: &str| long.strip_suffix(short).is_some_and(|rest| rest.ends_with('/'));
+    let files = FxHashSet::from_iter(files);
+    let by_ending = LazyCell::new(|| {
+        files.iter().flat_map(|&file| endings(file).map(move |ending| (ending, file))).into_group_map()
+    });
+    let file = |path: &str| files.get(path).copied();
     for place in results.iter_mut().flat_map(|result| result.flow.iter_mut().chain([&mut result.place])) {
         let (path, nested) = (normalise(&place.path), normalise(&format!("{within}/{}", place.path)));
-        let namesakes =
-            by_name.get(path.rsplit('/').next().unwrap_or_default()).map_or(&[][..], Vec::as_slice);
-        let namesakes = || namesakes.iter().copied();
         let is_rooted = place.path.starts_with(['/', '.']) || place.path.contains(':');
-        let found = (namesakes().find(|file| *file == nested))
-            .or_else(|| namesakes().find(|file| *file == path))
-            .or_else(|| {
-                namesakes().filter(|file| is_rooted && ends_with(&path, file)).max_by_key(|file| file.len())
-            })
-            .or_else(|| namesakes().filter(|file| ends_with(file, &path)).exactly_one().ok())
-            .or_else(|| namesakes().filter(|file| ends_with(&path, file)).max_by_key(|file| file.len()));
+        let shorter = endings(&path).find_map(file);
+        let found = (file(&nested).or(file(&path)).or(shorter.filter(|_| is_rooted)))
+            .or_else(|| by_ending.get(&*path)?.iter().copied().exactly_one().ok())
+            .or(shorter);
         place.path = found.map_or(path, str::to_owned);
     }
+}
+
+/// What follows each `/`, the longest first.
+fn endings(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(slash, _)| &path[slash + 1..])
 }
 
 fn read_run(run: &Run) -> Vec<Imported> {
