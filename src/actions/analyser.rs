@@ -22,7 +22,7 @@ use crate::source;
 use crate::verify::Analyser;
 
 pub fn rules(step: &Step) -> Result<Arc<Rules>> {
-    step.shared(Digest::default(), || Rules::load(&step.project.analysis))
+    step.common(|| Rules::load(&step.project.analysis))
 }
 
 pub struct InForce {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -119,8 +119,7 @@ fn observe_store(store: &Store, deliveries: &[String], key: &mut Key) -> Result<
     let own: BTreeSet<_> = deliveries.iter().map(|text| Delivery::digest(text)).collect();
     // A delivery has the rows of a pin, and then those of its fix.
     let ends = deliveries.iter().flat_map(|text| [text.lines().next(), text.lines().next_back()]).flatten();
-    let own_objects: BTreeSet<_> =
-        ends.flat_map(envelopes).map(|(row, _)| pin_key(&row.repo, &row.pin)).collect();
+    let own_objects: BTreeSet<_> = ends.map(object_of).collect();
 
     let contents = store.contents("repos/")?;
     let index = contents.index()?;
@@ -135,14 +134,24 @@ fn observe_store(store: &Store, deliveries: &[String], key: &mut Key) -> Result<
     Ok(reverted)
 }
 
+/// The key of the object that one of this build's rows belongs in.
+fn object_of(line: &str) -> String {
+    envelopes(line).map(|(row, _)| pin_key(&row.repo, &row.pin)).collect()
+}
+
 /// A pin at a time, so that the rows are never all in memory.
 fn read(deliveries: &[String], store: Option<&Store>, units: &dyn Units) -> Result<Vec<Reading>> {
     let mut own = BTreeMap::<_, String>::new();
-    for (row, line) in deliveries.iter().flat_map(|text| envelopes(text)) {
-        own.entry((row.repo, row.pin)).or_default().extend([line, "\n"]);
+    for text in deliveries {
+        let lines = text.split_inclusive('\n').collect_vec();
+        let mut rest = &lines[..];
+        // The rows of one pin stand together, so few need be parsed to find where they end.
+        while let Some(first) = rest.first().map(|line| object_of(line)) {
+            let (rows, others) = rest.split_at(rest.partition_point(|line| object_of(line) == first));
+            own.entry(first).or_default().extend(rows.iter().copied());
+            rest = others;
+        }
     }
-    let own: BTreeMap<_, _> =
-        own.into_iter().map(|((repo, pin), rows)| (pin_key(&repo, &pin), rows)).collect();
     let Some(store) = store else {
         let alone = |rows: &String| Reading::of(rows, "", "", &Arrivals::default()).map_err(Error::failed);
         return own.values().map(alone).collect();
@@ -168,20 +177,23 @@ fn read(deliveries: &[String], store: Option<&Store>, units: &dyn Units) -> Resu
         }
     }
     settled.sort_by_key(|(deliveries, key, _)| (deliveries[0].0, *key));
-    let whole = settled.chunks_exact(PINS_A_UNIT);
-    let groups = whole.clone().chain(whole.remainder().chunks(1)).collect_vec();
 
-    let mut readings = store.in_parallel(&fresh, |key| reading(key))?;
-    readings.extend(store.in_parallel(&groups, |group| {
-        let name = Digest::of(group);
-        let cached = units.load(&[name]).pop().flatten().and_then(|bytes| postcard::from_bytes(&bytes).ok());
-        units.count(usize::from(cached.is_none()), usize::from(cached.is_some()));
-        if let Some(cached) = cached {
-            return Ok(cached);
+    // A group grows by a pin at a time, so it is made from the longest beginning of it that is cached.
+    let merge = |group: &[(_, &String, _)]| {
+        let cached = |length| {
+            let bytes = units.load(&[Digest::of(&group[..length])]).pop()??;
+            Some((length, postcard::from_bytes(&bytes).ok()?))
+        };
+        let (length, known) = (1..=group.len()).rev().find_map(cached).unwrap_or_default();
+        units.count(usize::from(length < group.len()), usize::from(length > 0));
+        if length == group.len() {
+            return Ok(known);
         }
-        let merged = group.iter().map(|(_, key, _)| reading(key)).process_results(|it| Reading::merge(it))?;
-        units.store(name, postcard::to_stdvec(&merged).expect("readings are plain data"));
+        let rest = group[length..].iter().map(|(_, key, _)| reading(key));
+        let merged = rest.process_results(|rest| Reading::merge([known].into_iter().chain(rest)))?;
+        units.store(Digest::of(group), postcard::to_stdvec(&merged).expect("readings are plain data"));
         Ok(merged)
-    })?);
-    Ok(readings)
+    };
+    let parts = fresh.into_iter().map(Either::Left).chain(settled.chunks(PINS_A_UNIT).map(Either::Right));
+    store.in_parallel(&parts.collect_vec(), |part| part.either(|key| reading(key), merge))
 }

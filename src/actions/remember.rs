@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use smallvec::SmallVec;
 
 use super::analyser::Analysers;
-use super::facts::Shelf;
+use super::facts::{Extracted, Shelf};
 use super::files::Exchanged;
 use super::revisions::{self, Role};
 use super::subject::Origin;
@@ -24,8 +25,8 @@ use crate::facts::outline::Mark;
 use crate::finding::{Family, Opinion, Pass};
 use crate::improve::case::{DEFAULT_POPULATION, with_families};
 use crate::improve::fix::Changes;
-use crate::improve::site::Target;
-use crate::memory::row::{Content, PinRole, Subject, short_digest, to_lines};
+use crate::improve::site::Targets;
+use crate::memory::row::{Content, PinRole, Subject, short_digest};
 use crate::scope::Revision;
 use crate::spend::Spend;
 
@@ -84,7 +85,7 @@ impl Action for Remember {
     }
 
     fn run(&self, step: &Step, sides: Vec<Side>) -> Result<Outcome> {
-        let sites = revisions::case_of(step)?.sites.iter().map(Target::new).collect_vec();
+        let sites = &revisions::case_of(step)?.sites;
         let mut lines = String::new();
         for side in &sides {
             let verdicts = Verdicts::read(measure::last_verdicts(step, &step.needs)?, side.role)?;
@@ -96,7 +97,7 @@ impl Action for Remember {
             if side.role == Role::Pin {
                 contents.push(facts(step, &side.revision, &verdicts)?);
             }
-            let changes = changes(&sides, &verdicts)?;
+            let (targets, changes) = (Targets::new(sites), changes(&sides, &verdicts)?);
             for (family, judged) in with_families(&verdicts) {
                 let (alert, place) = (&judged.alert, &judged.alert.place);
                 contents.push(Content::Alert {
@@ -111,7 +112,7 @@ impl Action for Remember {
                         .get(place.path.as_str())
                         .is_some_and(|file| file.cover(role, place)),
                 });
-                contents.push(verdict(family, judged, sites));
+                contents.push(verdict(family, judged, &targets));
             }
             lines += &side.subject.lines(&contents);
         }
@@ -125,7 +126,7 @@ fn candidate(judged: &Judged) -> String {
     format!("{}::{}", judged.alert.place.path, judged.alert.function)
 }
 
-fn verdict(family: Family, judged: &Judged, sites: &[Target]) -> Content {
+fn verdict(family: Family, judged: &Judged, targets: &Targets) -> Content {
     let Judged { alert, answers, verdict } = judged;
     Content::Verdict {
         candidate: candidate(judged),
@@ -135,7 +136,7 @@ fn verdict(family: Family, judged: &Judged, sites: &[Target]) -> Content {
         r#final: *verdict,
         basis: answers.b.as_ref().map(|answer| answer.basis),
         tiebreak: answers.c.is_some(),
-        site_match: sites.iter().any(|site| site.matches(family, judged)),
+        site_match: !targets.matched(family, judged).is_empty(),
         usd: answers.opinions().map(|opinion| opinion.spend).sum::<Spend>().usd(),
         turns: answers.opinions().map(|opinion| opinion.turns).sum(),
     }
@@ -166,34 +167,44 @@ fn costs(verdicts: &Verdicts) -> Vec<Content> {
 
 /// Each function's callers, by their places in this very listing. It has no lines, so that the many pins which
 /// change no function's name or calls share one object.
-fn callers(step: &Step, revision: &Revision) -> Result<String> {
+fn callers(step: &Step, revision: &Revision) -> Result<Vec<u8>> {
     let (analysers, shelf) = (Analysers::of(step, revision)?, Shelf { step, revision });
     let calls = analysers.by_language.values().map(|analyser| analyser.program.calls(&shelf));
     let mut files: Vec<_> = calls.flatten_ok().try_collect()?;
     files.sort_by_key(|(path, _)| *path);
-    let mut callers = FxHashMap::<_, Vec<u32>>::default();
+    let mut callers = FxHashMap::<_, SmallVec<[u32; 4]>>::default();
     for (function, number) in files.iter().flat_map(|(_, functions)| functions).zip(0..) {
         function.callees.iter().for_each(|callee| callers.entry(*callee).or_default().push(number));
     }
     let listing = files.iter().map(|(path, functions)| {
-        let called = |name| (name, callers.get(&Mark::of(path, name)).map_or(&[][..], Vec::as_slice));
-        (
-            path,
-            functions.iter().map(|function| function.name.as_str()).map(called).collect::<IndexMap<
-                _,
-                _,
-                rustc_hash::FxBuildHasher,
-            >>(),
-        )
+        let called = |name| (name, callers.get(&Mark::of(path, name)).map_or(&[][..], SmallVec::as_slice));
+        let names = functions.iter().map(|function| function.name.as_str());
+        (path, IndexMap::<_, _, FxBuildHasher>::from_iter(names.map(called)))
     });
-    Ok(to_lines([BTreeMap::from([("callers", listing.collect::<IndexMap<_, _>>())])]))
+    let object = BTreeMap::from([("callers", listing.collect::<IndexMap<_, _>>())]);
+    let mut line = serde_json::to_vec(&object).expect("it is plain data");
+    line.push(b'\n');
+    Ok(line)
+}
+
+/// Most commits edit nothing that is analysed, and then no file's calls need be checked.
+fn cached_callers(step: &Step, revision: &Revision) -> Result<Vec<u8>> {
+    let (extracted, rules) = (Extracted::of(step, revision)?, analyser::rules(step)?);
+    let analysed = extracted.sources.iter().filter(|source| source.summary.skipped.is_none());
+    let files = analysed.map(|source| &source.file).chain(&revision.files()?.manifests).collect_vec();
+    let key = Digest::of(&("callers", files, rules.identity));
+    if let Some(listing) = step.units().load(&[key]).pop().flatten() {
+        step.units().count(0, 1);
+        return Ok(listing);
+    }
+    callers(step, revision).inspect(|listing| step.units().store(key, listing.clone()))
 }
 
 fn facts(step: &Step, revision: &Revision, verdicts: &Verdicts) -> Result<Content> {
-    let text = callers(step, revision)?;
-    step.write(FACTS, &text)?;
+    let listing = cached_callers(step, revision)?;
+    step.write(FACTS, &listing)?;
     Ok(Content::Facts {
-        digest: Digest::of_bytes(text.as_bytes()).to_string(),
+        digest: Digest::of_bytes(&listing).to_string(),
         candidates_digest: short_digest(
             &verdicts.judged.iter().map(candidate).sorted().dedup().collect_vec(),
         ),

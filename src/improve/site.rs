@@ -47,13 +47,8 @@ pub struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
-    pub fn new(site: &'a Site) -> Self {
+    fn new(site: &'a Site) -> Self {
         Self { site, path: normalise(&site.path.replace('\\', "/")), family: Family::of_cwe(site.cwe) }
-    }
-
-    pub fn matches(&self, family: Family, judged: &Judged) -> bool {
-        self.family == Some(family)
-            && places(judged).any(|(place, function, reach)| self.holds(place, function, reach))
     }
 
     fn holds(&self, place: &Place, function: &str, reach: u32) -> bool {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::objects::{Draft, Tags};
 use super::row::{Envelope, Row, envelopes, file_name, numbered, pin_key, to_lines};
@@ -142,7 +142,11 @@ impl Store {
     fn finish(&self, key: &str, batch: &Batch) -> Result<()> {
         self.in_parallel(&batch.rows.iter().collect_vec(), |(key, rows)| {
             self.objects.update(key, &|old| {
-                merged(old.unwrap_or_default(), rows).map(|text| Draft { tags: tags_of(&text), text })
+                let text = merged(old.unwrap_or_default(), rows)?;
+                Some(Draft {
+                    tags: if self.objects.keeps_tags() { tags_of(&text) } else { Tags::new() },
+                    text,
+                })
             })
         })?;
         self.objects.update(INDEX, &|old| {
@@ -180,21 +184,27 @@ struct Facts<'a> {
     damaged: bool,
 }
 
+/// Of objects, by repository and pin. Thousands of rows share one.
+type Keys = FxHashMap<[ustr::Ustr; 2], String>;
+
 /// A row that this very build wrote needs no check, and lacks only its run.
-fn stamp_own(line: &str, run: &str) -> Option<Stamped> {
+fn stamp_own(line: &str, run: &str, keys: &mut Keys) -> Option<Stamped> {
     let (row, _) =
         envelopes(line).next().filter(|(row, _)| row.kind != "proposal_outcome" && row.run.is_empty())?;
+    let key = keys
+        .entry([&row.repo, &row.pin].map(|it| ustr::ustr(it)))
+        .or_insert_with(|| pin_key(&row.repo, &row.pin));
     Some(Stamped {
         line: format!("{},\"run\":{}}}\n", line.strip_suffix('}')?, serde_json::Value::from(run)),
-        key: pin_key(&row.repo, &row.pin),
+        key: key.clone(),
         origin: [run, &row.task, &row.analyser].map(Into::into),
         id: row.id.into(),
     })
 }
 
 fn parse(delivery: &Delivery, Parcel { run, thorough, .. }: &Parcel) -> Result<Vec<Stamped>> {
-    let stamp = |&(number, line): &(usize, &str)| {
-        if !thorough && let Some(row) = stamp_own(line, run) {
+    let stamp = |keys: &mut Keys, &(number, line): &(usize, &str)| {
+        if !thorough && let Some(row) = stamp_own(line, run, keys) {
             return Ok(row);
         }
         let mut row = Row::parse(line).map_err(|cause| {
@@ -206,7 +216,8 @@ fn parse(delivery: &Delivery, Parcel { run, thorough, .. }: &Parcel) -> Result<V
         Ok(Stamped { id: row.text("id").into(), key: row.key(), line: row.to_line(), origin })
     };
     // Collected in two steps, so that the error is always that of the first bad line.
-    let rows: Vec<_> = numbered(&delivery.text).collect_vec().par_iter().map(stamp).collect();
+    let rows: Vec<_> =
+        numbered(&delivery.text).collect_vec().par_iter().map_init(Keys::default, stamp).collect();
     rows.into_iter().collect()
 }
 

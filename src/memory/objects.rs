@@ -25,6 +25,10 @@ pub(super) trait Objects: Send + Sync {
         None
     }
 
+    fn keeps_tags(&self) -> bool {
+        false
+    }
+
     /// Whether objects could be written now. It leaves nothing behind.
     fn probe(&self) -> Result<()>;
 

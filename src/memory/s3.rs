@@ -201,6 +201,10 @@ impl Objects for Bucket {
         Ok(request?.uri().to_owned())
     }
 
+    fn keeps_tags(&self) -> bool {
+        true
+    }
+
     fn width(&self) -> usize {
         16
     }

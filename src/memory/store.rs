@@ -192,8 +192,11 @@ impl Contents<'_> {
     }
 }
 
-/// `text` followed by those of `rows` that it lacks, if there are any.
+/// `text` followed by those of a batch's `rows` that it lacks, if there are any.
 pub(super) fn merged(text: &str, rows: &str) -> Option<String> {
+    if text.is_empty() {
+        return Some(rows.to_owned());
+    }
     let mut ids: FxHashSet<_> = envelopes(text).map(|(row, _)| row.id).collect();
     let new = envelopes(rows).filter_map(|(row, line)| ids.insert(row.id).then_some(line));
     let new: String = new.flat_map(|line| [line, "\n"]).collect();
