@@ -1,6 +1,7 @@
 //! A report as SARIF 2.1.0, in one run that keeps within what GitHub accepts.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -35,7 +36,7 @@ struct Run<'a> {
     results: Results<'a>,
 }
 
-/// Each is made as it is written, since the trees of all would take a gigabyte.
+/// Each is made as it is written, since there may be many thousands.
 struct Results<'a>(&'a Report, Vec<Entry<'a>>);
 
 impl Serialize for Results<'_> {
@@ -43,13 +44,74 @@ impl Serialize for Results<'_> {
         let Self(report, entries) = self;
         let rules = report.rules.keys().collect_vec();
         serializer.collect_seq(entries.iter().map(|entry| {
-            let mut result = result(entry, rules.binary_search(&&entry.finding.rule).unwrap_or_default());
+            let mut about =
+                about(entry.finding, rules.binary_search(&&entry.finding.rule).unwrap_or_default());
             if report.since.is_some() {
-                result["baselineState"] = json!(if entry.is_new { "new" } else { "unchanged" });
+                about["baselineState"] = json!(if entry.is_new { "new" } else { "unchanged" });
             }
-            result
+            let locations = entry.flow.iter().map(|step| Hop { location: location(step) }).collect_vec();
+            SarifResult {
+                about,
+                related_locations: entry.finding.also.iter().take(MOST_LOCATIONS).map(location).collect(),
+                code_flows: (!locations.is_empty())
+                    .then_some([CodeFlow { thread_flows: [ThreadFlow { locations }] }]),
+            }
         }))
     }
+}
+
+/// Most of a log is locations, so those have types where the rest is a tree of values.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct SarifResult {
+    #[serde(flatten)]
+    about: Value,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    related_locations: Vec<Location>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code_flows: Option<[CodeFlow; 1]>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct CodeFlow {
+    thread_flows: [ThreadFlow; 1],
+}
+
+#[derive(Serialize)]
+struct ThreadFlow {
+    locations: Vec<Hop>,
+}
+
+#[derive(Serialize)]
+struct Hop {
+    location: Location,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Location {
+    physical_location: Physical,
+    message: Message,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Physical {
+    artifact_location: Artifact,
+    region: BTreeMap<&'static str, u32>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Artifact {
+    uri: String,
+    uri_base_id: &'static str,
+}
+
+#[derive(Serialize)]
+struct Message {
+    text: String,
 }
 
 pub fn log(report: &Report) -> impl Serialize {
@@ -141,7 +203,7 @@ fn rule(id: &str, rule: &RuleInfo) -> Value {
     })
 }
 
-fn result(Entry { finding, flow, .. }: &Entry, rule_index: usize) -> Value {
+fn about(finding: &Finding, rule_index: usize) -> Value {
     let mut result = json!({
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
@@ -157,25 +219,18 @@ fn result(Entry { finding, flow, .. }: &Entry, rule_index: usize) -> Value {
     if let Some(case) = &finding.case {
         result["properties"]["case"] = json!(case);
     }
-    if !finding.also.is_empty() {
-        result["relatedLocations"] = finding.also.iter().take(MOST_LOCATIONS).map(location).collect();
-    }
-    if !flow.is_empty() {
-        let hop = |step| json!({"location": location(step)});
-        result["codeFlows"] = json!([{"threadFlows": [{"locations": flow.iter().map(hop).collect_vec()}]}]);
-    }
     result
 }
 
-fn location(step: &Step) -> Value {
-    json!({"physicalLocation": physical(&step.place), "message": message(&step.note)})
+fn location(step: &Step) -> Location {
+    Location { physical_location: physical(&step.place), message: message(&step.note) }
 }
 
 /// In SARIF a brace would begin a placeholder, and `[text](target)` a link.
-fn message(text: &str) -> Value {
+fn message(text: &str) -> Message {
     let text = text.replace('{', "{{").replace('}', "}}");
     let unlinked = || text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
-    json!({"text": if text.contains("](") { unlinked() } else { text }})
+    Message { text: if text.contains("](") { unlinked() } else { text } }
 }
 
 fn level(severity: Severity) -> &'static str {
@@ -186,20 +241,22 @@ fn level(severity: Severity) -> &'static str {
     }
 }
 
-fn physical(place: &Place) -> Value {
-    let mut region = json!({"startLine": place.line.max(1)});
-    for (name, value) in
-        [("startColumn", place.column), ("endLine", place.end_line), ("endColumn", place.end_column)]
-    {
-        if value > 0 {
-            region[name] = value.into();
-        }
+fn physical(place: &Place) -> Physical {
+    let Place { line, column, end_line, end_column, .. } = *place;
+    let region = [
+        ("startLine", line.max(1)),
+        ("startColumn", column),
+        ("endLine", end_line),
+        ("endColumn", end_column),
+    ];
+    Physical {
+        artifact_location: artifact(&place.path),
+        region: region.into_iter().filter(|it| it.1 > 0).collect(),
     }
-    json!({"artifactLocation": artifact(&place.path), "region": region})
 }
 
-fn artifact(path: &str) -> Value {
-    json!({"uri": utf8_percent_encode(path, ESCAPED).to_string(), "uriBaseId": "%SRCROOT%"})
+fn artifact(path: &str) -> Artifact {
+    Artifact { uri: utf8_percent_encode(path, ESCAPED).to_string(), uri_base_id: "%SRCROOT%" }
 }
 
 fn notifications(report: &Report, cuts: &[String]) -> Vec<Value> {
