@@ -326,6 +326,12 @@ impl Body {
         self.homes[value.index()]
     }
 
+    /// Those of the ordered `values` that are in `block`.
+    pub fn within<'v>(&self, block: BlockId, values: &'v [Value]) -> &'v [Value] {
+        let rest = &values[values.partition_point(|value| self.home(*value) < block)..];
+        &rest[..rest.partition_point(|value| self.home(*value) == block)]
+    }
+
     pub fn before(&self, value: Value) -> Point {
         Point { block: self.home(value), before: value }
     }

@@ -1,12 +1,21 @@
 //! Bounded access paths: which part of a value is meant.
 
+use std::hash::{Hash, Hasher};
+
 use ustr::{Ustr, ustr};
 
 /// A longer path loses its end, and so stands for the whole of what is left.
 const MAX_STEPS: usize = 4;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Step(Option<Ustr>);
+
+/// By the interned name's address, which spares a visit to it.
+impl Hash for Step {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.map_or(0, |name| name.as_char_ptr().addr()).hash(hasher);
+    }
+}
 
 impl Step {
     /// An element or field that is not known.

@@ -1,18 +1,20 @@
 //! What follows from a body alone: who uses each value, and which values are the same thing.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::ir::{Block, BlockId, Body, Op, Point, Value, paired_with};
+use super::ir::{Block, BlockId, Body, Op, Point, Value};
 
 #[derive(Debug)]
 pub struct Shape {
     /// For each value, the first that reads the same thing: two `request.args` are one.
     canonical: Vec<Value>,
-    /// Pairs of a canonical value and an operation that takes it or its like. Sorted.
-    users: Vec<(Value, Value)>,
-    /// Pairs of a block and a call in it. Sorted.
-    calls: Vec<(BlockId, Value)>,
+    /// The operations that take each canonical value or its like, end to end.
+    users: Vec<Value>,
+    /// Where each value's start among them.
+    starts: Vec<u32>,
+    pub calls: Vec<Value>,
     pub returns: Vec<Value>,
 }
 
@@ -25,25 +27,22 @@ impl Shape {
             op.rewrite_operands(|operand| *operand = canonical[operand.index()]);
             canonical[value.index()] = *seen.entry(op).or_insert(value);
         }
-        let mut users: Vec<_> = body
-            .values()
-            .flat_map(|(user, op)| op.operands().into_iter().map(move |operand| (operand, user)))
-            .map(|(operand, user)| (canonical[operand.index()], user))
-            .collect();
-        users.sort_unstable();
-        users.dedup();
-        let returns = body.values().filter(|(_, op)| matches!(op, Op::Return(_))).map(|(value, _)| value);
-        let calls =
-            body.values().filter(|(_, op)| op.as_call().is_some()).map(|(call, _)| (body.home(call), call));
-        Self { canonical, users, calls: calls.collect(), returns: returns.collect() }
+        let mut uses = Vec::with_capacity(body.ops.len() * 2);
+        for (user, op) in body.values() {
+            uses.extend(op.operands().into_iter().map(|operand| (canonical[operand.index()], user)));
+        }
+        uses.sort_unstable();
+        uses.dedup();
+        let mut starts = vec![0; body.ops.len() + 1];
+        uses.iter().for_each(|(operand, _)| starts[operand.index() + 1] += 1);
+        (1..starts.len()).for_each(|next| starts[next] += starts[next - 1]);
+        let all = |is_one: fn(&Op) -> bool| body.ops.iter().positions(is_one).map(Value::at).collect();
+        let (calls, returns) = (all(|op| op.as_call().is_some()), all(|op| matches!(op, Op::Return(_))));
+        Self { canonical, users: uses.into_iter().map(|(_, user)| user).collect(), starts, calls, returns }
     }
 
     pub fn canonical(&self, value: Value) -> Value {
         self.canonical[value.index()]
-    }
-
-    pub fn calls_in(&self, block: BlockId) -> impl Iterator<Item = Value> {
-        paired_with(&self.calls, block)
     }
 
     pub fn same(&self, one: Value, other: Value) -> bool {
@@ -51,8 +50,14 @@ impl Shape {
     }
 
     /// The operations that take `value`, or another reading of the same thing.
-    pub fn users(&self, value: Value) -> impl Iterator<Item = Value> {
-        paired_with(&self.users, self.canonical(value))
+    pub fn users(&self, value: Value) -> impl ExactSizeIterator<Item = Value> {
+        self.all_users(value).iter().copied()
+    }
+
+    /// The same, in order.
+    pub fn all_users(&self, value: Value) -> &[Value] {
+        let index = self.canonical(value).index();
+        &self.users[self.starts[index] as usize..self.starts[index + 1] as usize]
     }
 }
 

@@ -60,7 +60,9 @@ impl<'b> Text<'b> {
     /// Whether a program, and not a person, seems to have written it.
     pub fn machine_made(&self) -> Option<SkipReason> {
         let is_dense = |line: &&str| line.len() > 1000 && line.matches([';', '{']).count() * 100 > line.len();
-        let dense: usize = self.text.lines().filter(is_dense).map(str::len).sum();
+        let ends = memchr::memchr_iter(b'\n', self.text.as_bytes()).chain([self.text.len()]);
+        let lines = ends.scan(0, |start, end| Some(&self.text[std::mem::replace(start, end + 1)..end]));
+        let dense: usize = lines.filter(is_dense).map(str::len).sum();
         let says_generated = |line: &str| {
             let line = line.trim_start().to_lowercase();
             let is_comment = line.starts_with(['/', '#', '*']);

@@ -18,6 +18,7 @@ pub struct Grammar {
     language: tree_sitter::Language,
     kinds: Vec<&'static str>,
     named: Vec<bool>,
+    comments: Vec<u16>,
     fields: Vec<&'static str>,
 }
 
@@ -28,6 +29,10 @@ impl Grammar {
         let ids = 0..language.node_kind_count() as u16;
         Self {
             kinds: ids.clone().map(|id| keep(language.node_kind_for_id(id))).collect(),
+            comments: ids
+                .clone()
+                .filter(|id| keep(language.node_kind_for_id(*id)).ends_with("comment"))
+                .collect(),
             named: ids.map(|id| language.node_kind_is_named(id)).collect(),
             fields: (0..=language.field_count() as u16)
                 .map(|id| keep(language.field_name_for_id(id)))
@@ -86,7 +91,7 @@ impl<'t> Tree<'t> {
         loop {
             let node = cursor.node();
             let kind = node.kind_id();
-            if grammar.kinds.get(usize::from(kind)).is_some_and(|kind| kind.ends_with("comment")) {
+            if grammar.comments.contains(&kind) {
                 tree.comments.push(node.byte_range());
             } else {
                 let index = tree.nodes.len();

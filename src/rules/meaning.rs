@@ -156,6 +156,11 @@ impl Meaning {
         }
     }
 
+    /// Whether it tries a regular expression on a text.
+    pub fn is_a_match(self) -> bool {
+        matches!(self, Self::Matches | Self::MatchesStart | Self::MatchesWhole)
+    }
+
     /// Whether the result is a truth value or a number, which carries no text.
     pub fn gives_no_text(self) -> bool {
         use Meaning::*;

@@ -6,6 +6,7 @@ pub mod listing;
 mod meaning;
 pub mod pattern;
 pub mod slot;
+mod words;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -27,6 +28,7 @@ use crate::settings::Analysis;
 
 pub use self::book::{Applied, Book, Fact, Says, Topics};
 pub use self::meaning::Meaning;
+pub use self::words::WORDS;
 
 /// The largest rule file, in bytes.
 const MAX_SIZE: u64 = 4 << 20;

@@ -7,10 +7,7 @@ use super::sinks::Matched;
 use crate::facts::ir::{Point, Value};
 use crate::facts::link::{FunctionRef, Site};
 use crate::finding::{Answer, Basis, Family, Pass};
-
-/// Parts of the names of the settings with which an operator turns verification off.
-const SWITCHES: &[&str] =
-    &["verif", "secure", "ssl", "tls", "cert", "trust", "unauthori", "hostkey", "host_key"];
+use crate::rules::WORDS;
 
 impl Solver<'_, '_> {
     /// Passes a and c need an unsafe value in sight; b needs proof that there is none.
@@ -68,7 +65,7 @@ impl Solver<'_, '_> {
     fn names_a_switch(&mut self, test: Site, depth: u8) -> bool {
         let name = self.linker.spell(test).to_lowercase();
         let parts = self.linker.op(test).operands();
-        SWITCHES.iter().any(|switch| name.contains(switch))
+        WORDS.switches.is_in(&name)
             || depth > 0
                 && parts.into_iter().any(|part: Value| self.names_a_switch(test.with(part), depth - 1))
     }

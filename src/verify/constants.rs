@@ -48,15 +48,7 @@ impl Liveness {
 impl<'p> Solver<'_, 'p> {
     pub fn liveness(&mut self, mut context: Context) -> Arc<Liveness> {
         context.call = context.call.filter(|call| self.decides_something(*call, context.function));
-        let known = &self.analyser.liveness;
-        if let Some(recorded) = known.get(&context) {
-            return self.linker.replay(&recorded).clone();
-        }
-        let analyser = self.analyser;
-        let recorded =
-            self.linker.record(|linker| Arc::new(analyser.solver(linker).find_live_blocks(context)));
-        known.insert(context, recorded.clone());
-        recorded.value
+        self.remembered(&self.analyser.liveness, context, |solver| Arc::new(solver.find_live_blocks(context)))
     }
 
     /// Whether the call has a literal argument, or leaves one out.

@@ -17,6 +17,7 @@ mod slice;
 pub mod standalone;
 mod trace;
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use dashmap::DashMap;
@@ -25,7 +26,8 @@ use rustc_hash::FxBuildHasher;
 use self::constants::{Context, Liveness};
 use self::slice::Graph;
 use crate::facts::Recorded;
-use crate::facts::link::Linker;
+use crate::facts::ir::Point;
+use crate::facts::link::{FunctionRef, Linker};
 use crate::facts::program::Program;
 use crate::rules::format::SourceKind;
 use crate::rules::{Book, Rules};
@@ -44,6 +46,8 @@ pub struct Analyser {
     /// Set while one rule is being tested.
     only_rule: Option<ustr::Ustr>,
     liveness: Shared<Context, Recorded<Arc<Liveness>>>,
+    /// Where a function has the operations that a rule lists, by the address of that list.
+    company: Shared<(FunctionRef, usize), Recorded<Arc<[Point]>>>,
     graph: Graph,
 }
 
@@ -55,6 +59,7 @@ impl Analyser {
             extra_sources,
             only_rule: None,
             liveness: Shared::default(),
+            company: Shared::default(),
             graph: Graph::default(),
         }
     }
@@ -69,4 +74,27 @@ struct Solver<'a, 'p> {
     linker: &'a mut Linker<'p>,
     book: &'p Book,
     analyser: &'p Analyser,
+}
+
+impl<'p> Solver<'_, 'p> {
+    /// Works something out, with what that reads.
+    fn record<T>(&mut self, work: impl FnOnce(&mut Solver<'_, 'p>) -> T) -> Recorded<T> {
+        let analyser = self.analyser;
+        self.linker.record(|linker| work(&mut analyser.solver(linker)))
+    }
+
+    /// The same, once for all threads and passes. The key must settle the result.
+    fn remembered<K: Eq + Hash, T: Clone>(
+        &mut self,
+        known: &Shared<K, Recorded<T>>,
+        key: K,
+        work: impl FnOnce(&mut Solver<'_, 'p>) -> T,
+    ) -> T {
+        if let Some(recorded) = known.get(&key) {
+            return self.linker.replay(&recorded).clone();
+        }
+        let recorded = self.record(work);
+        known.insert(key, recorded.clone());
+        recorded.value
+    }
 }

@@ -1,6 +1,7 @@
 //! Matches one operation against the rules' sinks.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 use ustr::{Ustr, ustr};
@@ -150,7 +151,13 @@ impl<'p> Solver<'_, 'p> {
     }
 
     /// The points just after each of a function's operations that is one of `wanted`.
-    fn places_of(&mut self, at: FunctionRef, wanted: &[Shorthand<Sink>]) -> Vec<Point> {
+    fn places_of(&mut self, at: FunctionRef, wanted: &[Shorthand<Sink>]) -> Arc<[Point]> {
+        self.remembered(&self.analyser.company, (at, wanted.as_ptr().addr()), |solver| {
+            solver.find_places(at, wanted)
+        })
+    }
+
+    fn find_places(&mut self, at: FunctionRef, wanted: &[Shorthand<Sink>]) -> Arc<[Point]> {
         let body = self.linker.body(at);
         let patterns = wanted.iter().flat_map(|Shorthand(other)| &other.api).map(|api| &api.pattern);
         // Resolving is dear, and a method's name rules out nearly every call.

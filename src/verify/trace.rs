@@ -29,7 +29,7 @@ pub struct Question<'q> {
 }
 
 pub struct Walk<'s> {
-    slice: &'s Slice,
+    slice: &'s Slice<'s>,
     /// Each node with what is known on arriving, and the least doubtful way there.
     states: IndexMap<(usize, Proof), Way<'s>, FxBuildHasher>,
     /// The states at wanted leaves, the least doubtful first.
@@ -58,7 +58,7 @@ impl Way<'_> {
 impl<'s> Walk<'s> {
     fn node(&self, state: usize) -> &'s Node {
         let ((node, _), _) = self.states.get_index(state).expect("it is a state");
-        &self.slice.nodes[*node]
+        self.slice.nodes[*node]
     }
 
     /// From the origin to the sink, each edge with the state that it leaves.
@@ -143,7 +143,7 @@ impl Solver<'_, '_> {
                 walk.is_cut = true;
                 break;
             }
-            let node = &slice.nodes[index];
+            let node = slice.nodes[index];
             if heeds_defences {
                 let Checked { proof: checked, witness, guesses } = self.checks_around(node, family);
                 // What was checked before decoding says nothing of the characters after it.
@@ -190,12 +190,9 @@ impl Solver<'_, '_> {
     }
 
     fn checks_around(&mut self, node: &Node, family: Family) -> Checked {
-        let (analyser, Cursor { site, path, at, exit, .. }) = (self.analyser, node.cursor);
+        let Cursor { site, path, at, exit, .. } = node.cursor;
         let recorded = node.checks.get_or_init(|| {
-            let check = |linker: &mut _| {
-                analyser.solver(linker).checked(family, node.context, site.value, path, [at, exit])
-            };
-            Box::new(self.linker.record(check))
+            Box::new(self.record(|solver| solver.checked(family, node.context, site.value, path, [at, exit])))
         });
         *self.linker.replay(recorded)
     }

@@ -6,7 +6,6 @@ use ustr::Ustr;
 use super::{FunctionRef, Linker, Site, Target, Targets};
 use crate::facts::file::{Class, File, Function, Key, Opened, Role};
 use crate::facts::ir::{Body, ClassId, FileId, FunctionId};
-
 use crate::facts::reads::{Aspect, Part, Question};
 
 pub type Files = SmallVec<[FileId; 4]>;
@@ -119,10 +118,14 @@ impl<'p> Linker<'p> {
         self.program.index.files_with_both(one, other).collect()
     }
 
+    pub(super) fn is_common(&mut self, key: Key) -> bool {
+        self.log.add(Question::IsCommon(key));
+        self.program.index.is_common(key)
+    }
+
     /// The files with `key`. If they are many, only those that also mention one of `companions`.
     pub fn files_near(&mut self, key: Key, companions: impl FnOnce(&mut Self) -> Vec<Key>) -> Files {
-        self.log.add(Question::IsCommon(key));
-        if !self.program.index.is_common(key) {
+        if !self.is_common(key) {
             return self.files_with(key);
         }
         let mut files: Files =

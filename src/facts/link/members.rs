@@ -2,7 +2,7 @@
 
 use ustr::Ustr;
 
-use super::{Effort, FunctionRef, Linker, Site, Target, Targets, merge, union};
+use super::{Effort, FunctionRef, Linker, Listing, Site, Target, Targets, merge, union};
 use crate::facts::file::Role;
 use crate::facts::ir::{CONSTRUCTOR, Entry, FileId, Op};
 
@@ -67,8 +67,8 @@ impl Linker<'_> {
     fn kept_on(&mut self, shared: Ustr, name: Ustr) -> Targets {
         let mut found = self.api_member(shared, name);
         for file in self.files_near(Role::Store.key(&name), |_| Vec::new()) {
-            let stores = self.stores(file, name, |owner| *owner == Target::Api(shared));
-            merge(&mut found, stores);
+            let stored = self.listed(Listing::StoresIn(file), name, Target::Api(shared));
+            merge(&mut found, stored.into_iter().map(Target::Def));
         }
         found
     }
@@ -106,7 +106,8 @@ impl Linker<'_> {
     /// What a class or object declares under `name`, and what its own file stores there.
     fn own_members(&mut self, owner: Site, name: Ustr) -> Targets {
         let mut found = self.declared_members(owner, name);
-        merge(&mut found, self.stores(owner.function.file, name, |target| target.site() == Some(owner)));
+        let stored = self.listed(Listing::StoresIn(owner.function.file), name, Target::Def(owner));
+        merge(&mut found, stored.into_iter().map(Target::Def));
         merge(&mut found, self.program.front_end.outlying_members(self, owner, name));
         found
     }
@@ -128,18 +129,6 @@ impl Linker<'_> {
             }),
             _ => Targets::new(),
         }
-    }
-
-    /// The values that `file` stores under `name`, on the objects that `is_owner`.
-    fn stores(&mut self, file: FileId, name: Ustr, is_owner: impl Fn(&Target) -> bool) -> Targets {
-        let is_store = |_: &_, op: &Op| matches!(op, Op::SetAttr(_, field, _) if *field == name);
-        let stores = self.sites_with(file, Role::Store.key(&name), is_store);
-        let stored = |store: Site| {
-            let Op::SetAttr(object, _, value) = self.op(store) else { return None };
-            let owners = self.resolve(store.with(*object), Effort::LOCAL);
-            owners.iter().any(&is_owner).then_some(Target::Def(store.with(*value)))
-        };
-        stores.into_iter().filter_map(stored).collect()
     }
 
     pub(super) fn bases(&mut self, class: Site) -> Targets {
@@ -185,18 +174,13 @@ impl Linker<'_> {
                 |linker: &mut Self| ancestor.map(|class| linker.names_of(class)).unwrap_or_default();
             let mut found = Targets::new();
             for file in linker.files_near(Role::Method.key(&name), companions) {
-                for at in linker.methods_in(file, name) {
-                    if ancestor.is_none_or(|class| linker.descends(at, class)) {
-                        merge(&mut found, [Target::Def(linker.definition_of(at))]);
-                    }
-                }
+                let methods = match ancestor {
+                    Some(class) => linker.listed(Listing::MethodsIn(file), name, Target::Def(class)),
+                    None => linker.methods_in(file, name).map(|at| linker.definition_of(at)).collect(),
+                };
+                merge(&mut found, methods.into_iter().map(Target::Def));
             }
             found
         })
-    }
-
-    fn descends(&mut self, method: FunctionRef, ancestor: Site) -> bool {
-        let classes = self.receivers(method).into_iter().filter_map(Target::site);
-        classes.into_iter().any(|class| self.lineage(class).contains(&Target::Def(ancestor)))
     }
 }

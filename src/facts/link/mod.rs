@@ -6,6 +6,7 @@ mod contents;
 mod files;
 mod members;
 mod memo;
+mod namesakes;
 mod overloads;
 mod resolve;
 mod uses;
@@ -19,6 +20,7 @@ use ustr::Ustr;
 pub use self::calls::{Callees, Passing};
 pub use self::files::Files;
 use self::memo::{Fuel, Memo};
+use self::namesakes::{Listing, Table};
 pub use self::resolve::{Effort, UNKNOWN, is_unknown};
 pub use self::uses::Uses;
 use super::ir::{FileId, FunctionId, Value, VariableId};
@@ -39,7 +41,7 @@ pub struct Site {
 }
 
 /// What a value may denote.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Target {
     /// Something outside the program, by the names that lead to it. Calls and indexing add no name, so
     /// `connect().cursor()` is `sqlite3.connect.cursor`. A callback's first parameter is `$0`.
@@ -75,7 +77,8 @@ pub(super) struct Memos {
     methods: Memo<(Ustr, Option<Site>), Targets>,
     published: Memo<FunctionRef, bool>,
     uses: Memo<Site, Arc<Uses>>,
-    readers: Memo<(FileId, VariableId), Vec<Site>>,
+    tables: Memo<(Listing, Ustr), Table>,
+    readers: Memo<(FileId, VariableId), Arc<[Site]>>,
     objects: Memo<(FileId, Ustr), Arc<[Site]>>,
     api_members: dashmap::DashMap<(Ustr, Ustr), Targets, rustc_hash::FxBuildHasher>,
 }

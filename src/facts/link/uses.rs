@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use ustr::Ustr;
 
-use super::{Effort, FunctionRef, Linker, Passing, Site, Target, Targets, is_unknown};
+use super::{Effort, FunctionRef, Linker, Listing, Passing, Site, Target, Targets, is_unknown};
 use crate::facts::file::{Key, Role};
 use crate::facts::ir::{CONSTRUCTOR, Call, Entry, FileId, Op, Operator, Value, VariableId};
 use crate::facts::lang::stem;
@@ -72,10 +72,10 @@ impl Linker<'_> {
     }
 
     /// The reads of a shared variable.
-    pub fn readers(&mut self, file: FileId, variable: VariableId) -> Vec<Site> {
+    pub fn readers(&mut self, file: FileId, variable: VariableId) -> Arc<[Site]> {
         let key = Role::Mention.key(&self.names(file).variable(variable).name);
         self.memoised(&self.program.memos.readers, (file, variable), 0, |linker| {
-            linker.sites_with(file, key, |_, op| *op == Op::Captured(variable))
+            linker.sites_with(file, key, |_, op| *op == Op::Captured(variable)).into()
         })
     }
 }
@@ -142,21 +142,19 @@ impl Search<'_, '_> {
         let (key, definition) = (Role::Mention.key(name), self.definition);
         let is_own_name =
             self.linker.function_at(definition).is_none() && self.linker.definition_name(definition) == name;
-        let mut files = match is_own_name || self.must_look_everywhere(key) {
-            true => self.linker.files_with(key),
-            false => {
-                self.linker.files_near(key, |linker| linker.afresh(|linker| linker.names_of(definition)))
-            }
-        };
-        if !files.contains(&definition.function.file) {
-            files.push(definition.function.file);
-        }
-        for file in files {
-            let is_mention =
-                |file: &_, op: &Op| !matches!(op, Op::Captured(_)) && name_of(file, op) == Some(name);
-            for mention in self.linker.sites_with(file, key, is_mention) {
-                self.hold_if_it_is(mention);
-            }
+        let listings: Vec<_> =
+            match is_own_name || self.must_look_everywhere(key) || !self.linker.is_common(key) {
+                true => vec![Listing::Mentions(None)],
+                false => {
+                    let companions = self.linker.afresh(|linker| linker.names_of(definition)).into_iter();
+                    let near = companions.map(|companion| Listing::Mentions(Some(companion)));
+                    near.chain([Listing::MentionsIn(definition.function.file)]).collect()
+                }
+            };
+        for listing in listings {
+            let mentions =
+                self.linker.afresh(|linker| linker.listed(listing, name.into(), Target::Def(definition)));
+            mentions.into_iter().for_each(|mention| self.hold(Holder::Itself(mention)));
         }
     }
 
@@ -206,7 +204,7 @@ impl Search<'_, '_> {
         let is_itself = holder == Holder::Itself(site);
         let (file, usage) = (site.function.file, self.linker.usage(site));
         for variable in usage.variables() {
-            self.linker.readers(file, variable).into_iter().for_each(|reader| self.hold(wrap(reader)));
+            self.linker.readers(file, variable).iter().for_each(|reader| self.hold(wrap(*reader)));
             let (name, is_top_level) = self.linker.variable_name(file, variable);
             if is_itself
                 && is_top_level

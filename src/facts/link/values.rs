@@ -16,6 +16,9 @@ use crate::facts::ir::{
 use crate::facts::name_of;
 use crate::facts::reads::Aspect;
 
+/// How many of a variable's assignments say what it denotes.
+const MAX_ASSIGNMENTS: usize = 100;
+
 /// Where a value goes within its function.
 #[derive(Clone, Copy)]
 pub struct Usage<'p> {
@@ -26,7 +29,7 @@ pub struct Usage<'p> {
 
 impl<'p> Usage<'p> {
     /// The operations that take it, or another reading of the same thing.
-    pub fn users(self) -> impl Iterator<Item = Site> {
+    pub fn users(self) -> impl ExactSizeIterator<Item = Site> {
         self.function.shape().users(self.site.value).map(move |user| self.site.with(user))
     }
 
@@ -251,6 +254,7 @@ impl<'p> Linker<'p> {
         let assignments = &self.read(file, Aspect::Values.of(variable.0)).variable(variable).assignments;
         assignments
             .iter()
+            .take(MAX_ASSIGNMENTS)
             .map(|it| Target::Def(FunctionRef { file, function: it.function }.at(it.value)))
             .collect()
     }

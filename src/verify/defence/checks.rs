@@ -1,5 +1,8 @@
 //! What the checks on every path to a point prove of one value.
 
+use std::collections::VecDeque;
+use std::sync::Arc;
+
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -7,7 +10,7 @@ use smallvec::SmallVec;
 use super::proof::Proof;
 use crate::facts::grow_stack;
 use crate::facts::ir::{Block, BlockId, Body, Const, Entry, Op, Operator, Point, Value};
-use crate::facts::link::{FunctionRef, Site};
+use crate::facts::link::{FunctionRef, Passing, Site};
 use crate::facts::path::{Path, Step};
 use crate::facts::shape::Shape;
 use crate::finding::Family;
@@ -22,6 +25,15 @@ const DEPTH: u8 = 3;
 
 /// How many values derived from the subject are considered.
 const MAX_DERIVED: usize = 250;
+
+/// Through how many concatenations a check of the result may speak of the subject.
+const MAX_JOINS: u8 = 6;
+
+/// Of a value's uses, so many are considered at its start, and again just before the place in question.
+const NEARBY_USES: usize = 40;
+
+/// How many blocks before the place in question a check may stand.
+const LOOK_BACK: u32 = 1000;
 
 /// What the checks around a value say of it.
 #[derive(Clone, Copy)]
@@ -40,13 +52,15 @@ pub(super) struct Checker<'s, 'a, 'p> {
     pub body: &'p Body,
     pub shape: &'p Shape,
     pub depth: u8,
-    live: std::sync::Arc<Liveness>,
+    live: Arc<Liveness>,
+    /// The earliest block in which checks are sought.
+    pub horizon: BlockId,
     /// The subject and each reading of the part that matters, with what is left of the path.
     pub subjects: SmallVec<[(Value, Path); 2]>,
     /// Canonical values that depend on the subject.
     derived: FxHashSet<Value>,
     /// The calls among them, in order.
-    calls: Vec<Value>,
+    pub calls: Vec<Value>,
     pub implications: FxHashMap<(Value, bool), Proof>,
     at_end: FxHashMap<BlockId, Proof>,
     stopped: FxHashMap<BlockId, bool>,
@@ -64,12 +78,15 @@ impl Solver<'_, '_> {
         path: Path,
         points: [Point; 2],
     ) -> Checked {
-        let mut checker = Checker::new(self, family, context, value, path, DEPTH);
-        let points = points.into_iter().filter(|point| *point != Point::ANYWHERE);
-        let proof = points.clone().fold(Proof::NONE, |proof, point| proof.and(checker.at(point)));
-        let unproved = points.dedup().filter(|_| !proof.suffices(family));
-        let guesses =
-            unproved.map(|point| checker.signs_before(point) | checker.signs_at_subject(point)).collect();
+        let points = points.into_iter().filter(|point| *point != Point::ANYWHERE).dedup().collect_vec();
+        let Some(last) = points.iter().max() else {
+            return Checked { proof: Proof::NONE, witness: None, guesses: Guesses::empty() };
+        };
+        let mut checker = Checker::without_subject(self, family, context, DEPTH).about(value, path, *last);
+        let proof =
+            points.iter().fold(Proof::NONE, |proof, point| proof.and(checker.near(*point).at(*point)));
+        let signs = |point| checker.near(point).signs_before(point) | checker.signs_at_subject(point);
+        let guesses = points.into_iter().filter(|_| !proof.suffices(family)).map(signs).collect();
         Checked { proof, witness: checker.witness.map(|witness| context.function.at(witness)), guesses }
     }
 
@@ -108,6 +125,7 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
             shape,
             depth,
             live,
+            horizon: BlockId(0),
             subjects,
             derived,
             calls,
@@ -118,25 +136,57 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
         }
     }
 
-    pub fn new(
-        solver: &'s mut Solver<'a, 'p>,
-        family: Family,
-        context: Context,
-        value: Value,
-        path: Path,
-        depth: u8,
-    ) -> Self {
-        let mut checker = Self::without_subject(solver, family, context, depth);
-        checker.find_subjects(value, path);
-        checker.find_derived();
-        checker
+    fn about(mut self, value: Value, path: Path, place: Point) -> Self {
+        self.find_subjects(value, path, place);
+        self.find_derived(place);
+        self
+    }
+
+    /// The checks in a callee, of a part of one of its values. Nothing if calls have gone too deep.
+    pub fn enter(&mut self, context: Context, value: Value, path: Path) -> Option<Checker<'_, 'a, 'p>> {
+        let depth = self.depth.checked_sub(1)?;
+        Some(Checker::without_subject(self.solver, self.family, context, depth).about(
+            value,
+            path,
+            Point::ANYWHERE,
+        ))
+    }
+
+    /// The arguments of a call that have to do with the subject, each with the parameter of `callee` that takes it.
+    pub fn derived_arguments(
+        &mut self,
+        call: Value,
+        callee: FunctionRef,
+    ) -> SmallVec<[(Value, Value, Passing); 2]> {
+        let mut found = SmallVec::new();
+        for (index, param) in self.solver.linker.signature(callee).params.iter().enumerate() {
+            let passed = self.solver.linker.passed_to(self.site(call), callee, index).into_iter();
+            found.extend(
+                passed.filter(|it| self.is_derived(it.0)).map(|(value, how)| (value, param.value, how)),
+            );
+        }
+        found
     }
 
     pub fn site(&self, value: Value) -> Site {
         self.context.function.at(value)
     }
 
-    fn find_subjects(&mut self, value: Value, path: Path) {
+    /// The uses of a value that may check it before `place`. In a huge function, most are too far away to count.
+    fn uses_near(&self, value: Value, place: Point) -> impl Iterator<Item = Value> + use<'p> {
+        let users = self.shape.all_users(value);
+        let (first, rest) = users.split_at(users.len().min(NEARBY_USES));
+        let end =
+            rest.partition_point(|user| self.body.before(*user) <= place).max(rest.len().min(NEARBY_USES));
+        first.iter().chain(&rest[end.saturating_sub(NEARBY_USES)..end]).copied()
+    }
+
+    fn near(&mut self, place: Point) -> &mut Self {
+        self.horizon = BlockId(place.block.0.saturating_sub(LOOK_BACK));
+        self
+    }
+
+    fn find_subjects(&mut self, value: Value, path: Path, place: Point) {
         self.subjects.push((self.shape.canonical(value), path));
         let Some(name) = path.field() else { return };
         let reads_field = |user: &Value| match self.body.op(*user) {
@@ -154,37 +204,36 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
             _ => false,
         };
         let mut readings: SmallVec<[_; 2]> =
-            self.shape.users(value).filter(reads_field).map(|user| self.shape.canonical(user)).collect();
+            self.uses_near(value, place).filter(reads_field).map(|user| self.shape.canonical(user)).collect();
         readings.dedup();
-        readings.into_iter().take(4).for_each(|reading| self.find_subjects(reading, path.rest()));
+        readings.into_iter().take(4).for_each(|reading| self.find_subjects(reading, path.rest(), place));
     }
 
-    fn find_derived(&mut self) {
-        let mut pending: Vec<_> = self.subjects.iter().map(|(value, _)| *value).collect();
-        let whole: SmallVec<[_; 2]> = self
-            .subjects
-            .iter()
-            .filter(|(_, path)| path.field().is_some())
-            .map(|(value, _)| *value)
-            .collect();
-        pending.extend(self.closures_over_subject().into_iter().map(|(closure, _)| closure));
-        self.derived.extend(&pending);
-        let mut next = 0;
-        while let Some(&value) = pending.get(next).filter(|_| next < MAX_DERIVED) {
-            next += 1;
-            for user in self.shape.users(value) {
-                let derived = match self.body.op(user) {
+    fn find_derived(&mut self, place: Point) {
+        let wholes = self.subjects.iter().filter(|(_, path)| path.field().is_some());
+        let wholes: SmallVec<[_; 2]> = wholes.map(|(value, _)| *value).collect();
+        let closures = self.closures_over_subject().into_iter().map(|(closure, _)| closure);
+        let starts = self.subjects.iter().map(|(value, _)| *value).chain(closures);
+        // Each with how often it has been put into a longer string.
+        let mut pending: VecDeque<_> = starts.map(|value| (value, 0)).collect();
+        self.derived.extend(pending.iter().map(|(value, _)| *value));
+        for _ in 0..MAX_DERIVED {
+            let Some((value, joins)) = pending.pop_front() else { break };
+            for user in self.uses_near(value, place) {
+                let (derived, joins) = match self.body.op(user) {
                     // Another field of the object is another matter.
-                    Op::Attr(..) if whole.contains(&value) => continue,
-                    Op::SetIndex(collection, ..) => *collection,
+                    Op::Attr(..) if wholes.contains(&value) => continue,
+                    Op::SetIndex(collection, ..) => (*collection, joins),
                     Op::SetAttr(..) | Op::Return(_) => continue,
+                    Op::Concat(_) if joins == MAX_JOINS => continue,
+                    Op::Concat(_) => (user, joins + 1),
                     op => {
                         self.calls.extend(op.as_call().map(|_| user));
-                        user
+                        (user, joins)
                     }
                 };
                 if self.derived.insert(self.shape.canonical(derived)) {
-                    pending.push(self.shape.canonical(derived));
+                    pending.push_back((self.shape.canonical(derived), joins));
                 }
             }
         }
@@ -201,7 +250,7 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
         };
         let mut closures = SmallVec::new();
         for variable in self.body.variables_of(subject).chain(captured) {
-            for reader in self.solver.linker.readers(here.file, variable) {
+            for &reader in self.solver.linker.readers(here.file, variable).iter().take(MAX_DERIVED) {
                 let closure = self.solver.linker.signature(reader.function);
                 closures.extend(
                     (closure.parent == here.function && reader.function != here)
@@ -216,10 +265,14 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
         self.derived.contains(&self.shape.canonical(value))
     }
 
+    /// The calls in a point's block, up to it, that have to do with the subject.
+    pub fn calls_before(&self, point: Point) -> SmallVec<[Value; 4]> {
+        let calls = self.body.within(point.block, &self.calls).iter().copied();
+        calls.take_while(|call| *call < point.before).collect()
+    }
+
     pub fn at(&mut self, point: Point) -> Proof {
-        let earlier = self.shape.calls_in(point.block).take_while(|call| *call < point.before);
-        let calls: SmallVec<[_; 4]> = earlier.filter(|call| self.calls.binary_search(call).is_ok()).collect();
-        let entry = self.at_start(point.block);
+        let (calls, entry) = (self.calls_before(point), self.at_start(point.block));
         calls.into_iter().fold(entry, |proof, call| {
             let proved = self.after_call(call, Outcome::Returns);
             proof.and(self.witnessed(call, proved))
@@ -251,6 +304,7 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
         let (block, first) = (self.body.block(id), self.body.home(self.subjects[0].0));
         if id < first && !matches!(self.body.op(self.subjects[0].0), Op::Phi(_))
             || id == first && block.guard.is_none()
+            || id < self.horizon
         {
             return Proof::NONE;
         }
@@ -297,11 +351,14 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
         }
         let (body, shape) = (self.body, self.shape);
         let is_discarded = |call: Value| shape.users(call).all(|user| matches!(body.op(user), Op::Return(_)));
-        let mut calls = shape.calls_in(block).filter(|call| is_discarded(*call));
+        let last_calls = body.within(block, &shape.calls).iter().copied().rev().take(NEARBY_USES);
+        let mut calls = last_calls.filter(|call| is_discarded(*call));
         let mut forward = body.block(block).predecessors.iter().filter(|from| **from < block).peekable();
         let is_stopped = !self.live.runs(block)
             || calls.any(|call| self.solver.never_returns(self.site(call), self.family, self.depth.min(2)))
-            || forward.peek().is_some() && grow_stack(|| forward.all(|from| self.is_stopped(*from)));
+            || block > self.horizon
+                && forward.peek().is_some()
+                && grow_stack(|| forward.all(|from| self.is_stopped(*from)));
         self.stopped.insert(block, is_stopped);
         is_stopped
     }
@@ -315,9 +372,9 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
         path: Path,
         outcome: Outcome,
     ) -> Proof {
-        let Some(depth) = self.depth.checked_sub(1) else { return Proof::NONE };
-        let mut inner =
-            Checker::new(self.solver, self.family, Context { function: callee, call }, subject, path, depth);
+        let Some(mut inner) = self.enter(Context { function: callee, call }, subject, path) else {
+            return Proof::NONE;
+        };
         let mut all = None::<Proof>;
         for exit in &inner.shape.returns {
             let Op::Return(result) = *inner.body.op(*exit) else { continue };
@@ -327,8 +384,8 @@ impl<'s, 'a, 'p> Checker<'s, 'a, 'p> {
                 let is_ruled_out = inner.tested_truth(verdict, inner.body.home(*exit)) == Some(!truth);
                 proof = proof.and(if is_ruled_out { Proof::EXACT } else { inner.implied(verdict, truth) });
             }
-            if proof.suffices(self.family) || !inner.is_stopped(inner.body.home(*exit)) {
-                all = Some(all.map_or(proof, |all| all.or(proof, self.family)));
+            if proof.suffices(inner.family) || !inner.is_stopped(inner.body.home(*exit)) {
+                all = Some(all.map_or(proof, |all| all.or(proof, inner.family)));
             }
             if all == Some(Proof::NONE) {
                 break;

@@ -323,13 +323,10 @@ impl Checker<'_, '_, '_> {
         }
         let validators = invocation.callees.functions.iter().take(4).map(|callee| {
             let mut proof = Proof::NONE;
-            for (index, param) in self.solver.linker.signature(*callee).params.iter().enumerate() {
-                for (value, passing) in self.solver.linker.passed_to(site, *callee, index) {
-                    if self.is_derived(value) && matches!(passing, Passing::Whole | Passing::AsItem(_)) {
-                        let proved =
-                            self.summary(*callee, Some(site), param.value, self.path_in(value), outcome);
-                        proof = proof.and(self.lift(value, proved));
-                    }
+            for (value, param, passing) in self.derived_arguments(call, *callee) {
+                if matches!(passing, Passing::Whole | Passing::AsItem(_)) {
+                    let proved = self.summary(*callee, Some(site), param, self.path_in(value), outcome);
+                    proof = proof.and(self.lift(value, proved));
                 }
             }
             proof
@@ -377,18 +374,15 @@ impl Checker<'_, '_, '_> {
                     .all(|it| it.as_text().is_some_and(|it| it.starts_with('.')));
                 self.lift(first, if is_whole_label { Known::SUFFIXED.into() } else { Proof::NONE })
             }
-            (meaning @ (Meaning::Matches | Meaning::MatchesStart | Meaning::MatchesWhole), _)
-                if self.is_derived(first) =>
-            {
-                let choices = self.solver.choices(self.context, second?);
-                let patterns =
-                    choices.iter().map(|choice| Pattern::of(choice, meaning)).collect::<Option<Vec<_>>>()?;
+            (meaning, _) if meaning.is_a_match() && self.is_derived(first) => {
                 let proof = match truth {
-                    true => patterns
+                    true => self.when_matched(applied),
+                    false => self
+                        .solver
+                        .patterns(self.context, applied)?
                         .iter()
-                        .map(|it| it.when_matched(self.family))
-                        .reduce(|one, other| one.or(other, self.family)),
-                    false => patterns.iter().map(Pattern::when_refused).reduce(Proof::and),
+                        .map(Pattern::when_refused)
+                        .reduce(Proof::and),
                 };
                 self.lift(first, proof?)
             }
@@ -397,6 +391,12 @@ impl Checker<'_, '_, '_> {
             }
             _ => return None,
         })
+    }
+
+    /// What a match proves, whichever of its patterns it has.
+    pub(super) fn when_matched(&mut self, matching: &Applied) -> Option<Proof> {
+        let (family, patterns) = (self.family, self.solver.patterns(self.context, matching)?);
+        patterns.iter().map(|it| it.when_matched(family)).reduce(|one, other| one.or(other, family))
     }
 
     /// Whether the subject is a key of `object`, which makes it no surprise that the object has it.

@@ -1,5 +1,6 @@
 //! Signs of a defence that was not proved. They refute no flow, but they add to its doubt.
 
+use rustc_hash::FxHashSet;
 use ustr::Ustr;
 
 use super::checks::Checker;
@@ -9,7 +10,7 @@ use crate::facts::file::Role;
 use crate::facts::ir::{BlockId, Const, Op, Operator, Point, Value};
 use crate::facts::link::{Passing, Site};
 use crate::finding::Family;
-use crate::rules::Meaning;
+use crate::rules::{Meaning, WORDS};
 use crate::verify::Solver;
 use crate::verify::constants::{Context, HOLE};
 use crate::verify::doubt::Guesses;
@@ -19,24 +20,18 @@ use crate::verify::slice::{Edge, Node, Via};
 /// How far a condition is taken apart.
 const DEPTH: u8 = 5;
 
-const CLEANING: &[&str] =
-    &["escape", "sanit", "encode", "quote", "purif", "slug", "secure", "encrypt", "hash"];
-const TESTING: &[&str] =
-    &["valid", "safe", "allow", "permit", "trusted", "whitelist", "reference", "sameorigin"];
-const UNDOING: &[&str] = &["unescape", "unquote", "decode", "hashmap", "hashset", "hashtable"];
-
 impl Checker<'_, '_, '_> {
     /// What a flow must assume of the checks that every path to `point` passes.
     pub(super) fn signs_before(&mut self, point: Point) -> Guesses {
-        let (body, first) = (self.body, self.body.home(self.subjects[0].0));
+        let (body, first) = (self.body, self.body.home(self.subjects[0].0).max(self.horizon));
         let mut signs = Guesses::empty();
         for block in body.dominators(point.block).take_while(|block| *block >= first) {
             if let Some((condition, _)) = body.block(block).guard {
                 signs |= self.signs_in(condition, DEPTH);
             }
-            for call in self.shape.calls_in(block) {
+            for call in self.calls_before(if block == point.block { point } else { Point::end_of(block) }) {
                 // A validator that throws is called for nothing else.
-                if (block != point.block || call < point.before) && self.shape.users(call).next().is_none() {
+                if self.shape.users(call).next().is_none() {
                     signs |= self.signs_in_callees(call, true);
                 }
             }
@@ -81,7 +76,7 @@ impl Checker<'_, '_, '_> {
                 Guesses::HOST.when(matches!(self.family, Family::Ssrf | Family::Redirect))
             }
             _ if !self.is_derived(condition) => Guesses::empty(),
-            (_, Some((Meaning::Matches | Meaning::MatchesStart | Meaning::MatchesWhole, Some(pattern)))) => {
+            (_, Some((meaning, Some(pattern)))) if meaning.is_a_match() => {
                 Guesses::CHECK | self.solver.signs_in_pattern(self.context, pattern)
             }
             (_, Some((Meaning::ContainsAny | Meaning::CommonPrefix, _))) => Guesses::CHECK,
@@ -95,7 +90,7 @@ impl Checker<'_, '_, '_> {
                     && self
                         .solver
                         .unknown_name(self.site(condition))
-                        .is_some_and(|(_, name)| TESTING.iter().any(|word| name.contains(word)));
+                        .is_some_and(|(_, name)| WORDS.testing.is_in(&name));
                 self.signs_in_callees(condition, false) | Guesses::TEST.when(is_an_unread_test)
             }
             _ => Guesses::empty(),
@@ -120,18 +115,17 @@ impl Checker<'_, '_, '_> {
     /// The checks, anywhere in the project's functions that `call` runs, of what it passes them.
     fn signs_in_callees(&mut self, call: Value, must_throw: bool) -> Guesses {
         let (site, mut signs) = (self.site(call), Guesses::empty());
-        let Some(depth) = self.depth.checked_sub(1).filter(|_| self.is_derived(call)) else { return signs };
+        if self.depth == 0 || !self.is_derived(call) {
+            return signs;
+        }
         for callee in self.solver.linker.callees(site).functions.into_iter().take(2) {
-            for (index, param) in self.solver.linker.function(callee).params.iter().enumerate() {
-                for (value, passing) in self.solver.linker.passed_to(site, callee, index) {
-                    if passing == Passing::Whole && self.is_derived(value) {
-                        let (context, path) =
-                            (Context { function: callee, call: Some(site) }, self.path_in(value));
-                        let mut inner =
-                            Checker::new(self.solver, self.family, context, param.value, path, depth);
-                        let own = inner.all_signs();
-                        signs |= own.when(!own.is_empty() && (!must_throw || inner.may_stop()));
-                    }
+            for (value, param, passing) in self.derived_arguments(call, callee) {
+                let (context, path) = (Context { function: callee, call: Some(site) }, self.path_in(value));
+                if passing == Passing::Whole
+                    && let Some(mut inner) = self.enter(context, param, path)
+                {
+                    let own = inner.all_signs();
+                    signs |= own.when(!own.is_empty() && (!must_throw || inner.may_stop()));
                 }
             }
         }
@@ -153,16 +147,9 @@ impl Checker<'_, '_, '_> {
     /// Whether some part of a condition is a pattern that would be defence enough, had every path to pass it.
     fn has_an_adequate_test(&mut self, condition: Value, depth: u8) -> bool {
         let Some(deeper) = depth.checked_sub(1).filter(|_| self.is_derived(condition)) else { return false };
-        match self.solver.meaning(self.site(condition)).map(|it| (it.meaning, it.value(1))) {
-            Some((
-                meaning @ (Meaning::Matches | Meaning::MatchesStart | Meaning::MatchesWhole),
-                Some(pattern),
-            )) => {
-                let pattern =
-                    self.solver.constant(self.context, pattern).and_then(|it| Pattern::of(&it, meaning));
-                pattern.is_some_and(|it| it.when_matched(self.family).suffices(self.family))
-            }
-            _ => self
+        match self.solver.meaning(self.site(condition)).filter(|it| it.meaning.is_a_match()) {
+            Some(matching) => self.when_matched(&matching).is_some_and(|proof| proof.suffices(self.family)),
+            None => self
                 .body
                 .op(condition)
                 .operands()
@@ -177,11 +164,10 @@ impl Checker<'_, '_, '_> {
         let mut blocks = (0..body.blocks.len())
             .map(BlockId::at)
             .filter(|id| body.block(*id).guard.is_some() || body.block(*id).predecessors.len() == 1);
-        let goes_on = |id| {
-            body.blocks.iter().any(|block| block.predecessors.contains(&id))
-                || shape.returns.iter().any(|exit| body.home(*exit) == id)
-        };
-        blocks.any(|id| !goes_on(id) || self.is_stopped(id))
+        let followed = body.blocks.iter().flat_map(|block| block.predecessors.iter().copied());
+        let going_on: FxHashSet<_> =
+            followed.chain(shape.returns.iter().map(|exit| body.home(*exit))).collect();
+        blocks.any(|id| !going_on.contains(&id) || self.is_stopped(id))
     }
 }
 
@@ -205,10 +191,11 @@ impl Solver<'_, '_> {
 
     fn sounds_like_cleaning(&mut self, site: Site, family: Family) -> bool {
         let Some((owner, name)) = self.unknown_name(site) else { return false };
-        let has_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
         let makes_markup =
             family == Family::Xss && (name.starts_with("render") || matches!(&*name, "e" | "h"));
-        makes_markup || has_any(CLEANING) && !has_any(UNDOING) || owner.starts_with("escape")
+        makes_markup
+            || WORDS.cleaning.is_in(&name) && !WORDS.undoing.is_in(&name)
+            || owner.starts_with("escape")
     }
 
     /// The owner and name, in lower case, of a call with arguments that neither the project nor a rule describes.

@@ -79,12 +79,11 @@ impl Solver<'_, '_> {
             }
             Meaning::Filter if !proof.has(Known::DECODED) => proof
                 .and(applied.value(1).map_or(Proof::NONE, |test| self.admitted_by(family, context, test))),
-            Meaning::Matches | Meaning::MatchesStart | Meaning::MatchesWhole
-                if !proof.has(Known::DECODED) =>
-            {
-                let pattern = applied.value(1).and_then(|pattern| self.constant(context, pattern));
-                let pattern = pattern.and_then(|pattern| Pattern::of(&pattern, applied.meaning));
-                proof.and(pattern.map_or(Proof::NONE, |pattern| pattern.of_a_match()))
+            meaning if meaning.is_a_match() && !proof.has(Known::DECODED) => {
+                let patterns = self.patterns(context, applied).unwrap_or_default();
+                let matched =
+                    patterns.iter().map(Pattern::of_a_match).reduce(|one, other| one.or(other, family));
+                proof.and(matched.unwrap_or_default())
             }
             Meaning::StripTags if !proof.has(Known::DECODED) => proof.and(Proof::without(bits(['<', '>']))),
             Meaning::Replace | Meaning::ReplaceFirst if !proof.has(Known::DECODED) => {
@@ -110,6 +109,11 @@ impl Solver<'_, '_> {
             Meaning::Normalise if proof.has(Known::JOINED) => proof.and(Known::RESOLVED.into()),
             _ => proof,
         }
+    }
+
+    /// The patterns that a match may have, if all can be read.
+    pub(super) fn patterns(&mut self, context: Context, matching: &Applied) -> Option<Vec<Pattern>> {
+        self.choices(context, matching.value(1)?).iter().map(|it| Pattern::of(it, matching.meaning)).collect()
     }
 
     /// What a replacement takes out of a text, or escapes in it.

@@ -5,13 +5,12 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::stack::Stack;
-use super::{Cursor, Edge, Leaf, Node, Via};
+use super::{Cursor, Edge, Leaf, Node, NodeId, Via};
 use crate::facts::file::{Param, ParamKind};
 use crate::facts::link::Site;
 use crate::facts::path::Path;
@@ -32,9 +31,9 @@ impl Steps {
     pub const DEEP: Self = Self(1200);
 }
 
-pub struct Slice {
+pub struct Slice<'p> {
     /// The sink's operands come first.
-    pub nodes: Vec<Arc<Node>>,
+    pub nodes: Vec<&'p Node>,
     pub roots: usize,
     /// A limit left part of it unexplored.
     pub is_cut: bool,
@@ -44,9 +43,11 @@ pub struct Slice {
     targets: Vec<Option<usize>>,
     /// Where each node's edges start among them.
     starts: Vec<usize>,
+    /// Whether each node is what some function returns.
+    is_returned: Vec<bool>,
 }
 
-impl Slice {
+impl Slice<'_> {
     /// The nodes that a node is made of.
     pub fn edges(&self, node: usize) -> impl Iterator<Item = (usize, &Edge)> {
         let edges = self.nodes[node].edges.iter().zip(&self.targets[self.starts[node]..]);
@@ -56,14 +57,8 @@ impl Slice {
     /// What a flow must assume where the node is one of several values, of which some are sanitised.
     pub fn signs_of_sanitising(&self, node: usize) -> Guesses {
         let is_mixed = self.edges(node).nth(1).is_some() && self.may_be_sanitised(node, 4);
-        let is_result = |edge: &Edge| matches!(edge.via, Via::Result(_));
-        let is_returned = || {
-            self.nodes
-                .iter()
-                .flat_map(|it| &it.edges)
-                .any(|it| is_result(it) && it.to == self.nodes[node].cursor)
-        };
-        let is_helper = is_mixed && (self.nodes[node].edges.iter().all(is_result) || is_returned());
+        let is_helper =
+            is_mixed && (self.nodes[node].edges.iter().all(Edge::is_result) || self.is_returned[node]);
         (Guesses::BYPASS | Guesses::ESCAPER.when(is_helper)).when(is_mixed)
     }
 
@@ -80,8 +75,8 @@ impl Slice {
     }
 }
 
-impl Solver<'_, '_> {
-    pub fn slice(&mut self, candidate: &Candidate, operands: &[Operand], steps: Steps) -> Slice {
+impl<'p> Solver<'_, 'p> {
+    pub fn slice(&mut self, candidate: &Candidate, operands: &[Operand], steps: Steps) -> Slice<'p> {
         let (sink, stacks) = (candidate.sink, &self.analyser.graph.stacks);
         let callees = std::iter::once(sink).chain(candidate.calls.iter().copied());
         let frames: Vec<_> = candidate.calls.iter().zip(callees).collect();
@@ -101,12 +96,12 @@ impl Solver<'_, '_> {
     }
 
     /// The slice that tells which constants an operand may be.
-    pub fn glance(&mut self, user: Site, operands: &[Operand]) -> Slice {
+    pub fn glance(&mut self, user: Site, operands: &[Operand]) -> Slice<'p> {
         let roots = self.roots(user, operands, Stack::EMPTY);
         self.gather(roots, None, None, Steps::GLANCE)
     }
 
-    fn roots(&mut self, user: Site, operands: &[Operand], stack: Stack) -> IndexSet<Cursor, FxBuildHasher> {
+    fn roots(&mut self, user: Site, operands: &[Operand], stack: Stack) -> Vec<Cursor> {
         operands.iter().map(|(value, path)| self.used_by(user, *value, *path, stack)).collect()
     }
 
@@ -121,11 +116,11 @@ impl Solver<'_, '_> {
     /// `forwarded` is a wrapper's parameter, whose callers are candidates of their own.
     fn gather(
         &mut self,
-        mut cursors: IndexSet<Cursor, FxBuildHasher>,
+        roots: Vec<Cursor>,
         family: Option<Family>,
         forwarded: Option<Site>,
         Steps(mut steps): Steps,
-    ) -> Slice {
+    ) -> Slice<'p> {
         let mut slice = Slice {
             nodes: Vec::new(),
             roots: 0,
@@ -133,8 +128,11 @@ impl Solver<'_, '_> {
             ran_out: false,
             targets: Vec::new(),
             starts: Vec::new(),
+            is_returned: Vec::new(),
         };
-        let roots = cursors.len();
+        let ids = roots.into_iter().map(|root| self.analyser.graph.id(root, family));
+        let mut ids: IndexSet<NodeId, FxBuildHasher> = ids.collect();
+        let roots = ids.len();
         let mut pending: BinaryHeap<_> =
             (0..roots).map(|root| Reverse((Doubt::at_sink(family), root))).collect();
         let mut taken_as = vec![None; roots];
@@ -145,7 +143,7 @@ impl Solver<'_, '_> {
                 (slice.is_cut, slice.ran_out) = (true, !doubt.is_too_much());
                 break;
             }
-            let (cursor, node) = (cursors[next], self.node(cursors[next], family));
+            let node @ Node { cursor, .. } = self.node(ids[next], family);
             steps = steps.saturating_sub(node.steps);
             let is_forwarded = forwarded.is_some_and(|param| self.goes_with(param, cursor.site));
             let is_judged_apart = |via: &Via| {
@@ -153,17 +151,21 @@ impl Solver<'_, '_> {
             };
             slice.starts.push(slice.targets.len());
             for edge in &node.edges {
-                let to = (!is_judged_apart(&edge.via)).then(|| cursors.insert_full(edge.to).0);
+                let to = (!is_judged_apart(&edge.via)).then(|| ids.insert_full(edge.to).0);
                 pending.extend(to.map(|to| Reverse((doubt.after(edge.guesses), to))));
                 slice.targets.push(to);
             }
-            taken_as.resize(cursors.len(), None);
+            taken_as.resize(ids.len(), None);
             taken_as[next] = Some(slice.nodes.len());
             slice.roots += usize::from(next < roots);
             slice.is_cut |= node.is_cut;
             slice.nodes.push(node);
         }
-        slice.targets.iter_mut().for_each(|to| *to = to.and_then(|cursor| taken_as[cursor]));
+        slice.is_returned.resize(slice.nodes.len(), false);
+        for (to, edge) in slice.targets.iter_mut().zip(slice.nodes.iter().flat_map(|node| &node.edges)) {
+            *to = to.and_then(|id| taken_as[id]);
+            to.inspect(|node| slice.is_returned[*node] |= edge.is_result());
+        }
         slice
     }
 }

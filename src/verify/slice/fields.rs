@@ -1,7 +1,7 @@
 //! What a field holds when the object's own history is out of sight: what its class, or any file, writes there.
 
-use super::heap::{CALL_DEPTH, Sought};
 use super::stack::Stack;
+use super::writers::{CALL_DEPTH, Sought};
 use super::{Cursor, Leaf, Slicer};
 use crate::facts::file::Role;
 use crate::facts::ir::{Const, FileId, Op, Point};

@@ -11,19 +11,21 @@ mod leaves;
 mod parameters;
 mod stack;
 mod values;
+mod writers;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
 use self::stack::{Stack, Stacks};
+use self::writers::{Searched, Sought};
 use super::constants::Context;
 use super::defence::Checked;
 use super::doubt::Guesses;
 use super::{Shared, Solver};
 use crate::facts::Recorded;
 use crate::facts::ir::{Point, Value};
-use crate::facts::link::Site;
+use crate::facts::link::{FunctionRef, Site};
 use crate::facts::path::{Path, Step};
 use crate::finding::Family;
 use crate::rules::format::SourceKind;
@@ -33,8 +35,10 @@ pub use self::extent::{Slice, Steps};
 /// How deeply calls are entered. A deeper one is taken to pass on its operands.
 const MAX_CALL_DEPTH: usize = 8;
 
-/// How many callers, callees and writers are looked at for one value.
+/// How many callers, callees and writers are looked at for one value, and how many values it may be made of.
 const MAX_STEPS_PER_NODE: usize = 250;
+
+const EDGES_PER_STEP: usize = 16;
 
 /// A part of a value, as it is at one time, under one chain of calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,8 +77,13 @@ pub enum Leaf {
     Source(SourceKind, Site),
 }
 
+/// A cursor and a family. The number depends on which thread came first, so nothing is ordered by it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct NodeId(u32);
+
 pub struct Edge {
-    to: Cursor,
+    to: NodeId,
+    is_to_whole: bool,
     pub via: Via,
     pub guesses: Guesses,
 }
@@ -103,7 +112,10 @@ pub enum Via {
 
 #[derive(Default)]
 pub struct Graph {
-    nodes: Shared<(Cursor, Option<Family>), Recorded<Arc<Node>>>,
+    ids: Shared<(Cursor, Option<Family>), NodeId>,
+    /// Each cursor that an edge leads to, and its node once a slice has taken that in.
+    slots: boxcar::Vec<(Cursor, OnceLock<Box<Recorded<Node>>>)>,
+    searches: Shared<(Sought, Option<Family>), Recorded<Searched>>,
     stacks: Stacks,
 }
 
@@ -121,44 +133,32 @@ struct Slicer<'s, 'a, 'p> {
 }
 
 impl Edge {
+    fn is_result(&self) -> bool {
+        matches!(self.via, Via::Result(_))
+    }
+
     /// Whether it leads to one value, and no container, that is kept where any function may find it.
     pub fn keeps_a_value(&self) -> bool {
-        self.guesses.contains(Guesses::OWNER) && self.to.path.is_whole()
+        self.guesses.contains(Guesses::OWNER) && self.is_to_whole
     }
 }
 
-impl Solver<'_, '_> {
-    fn node(&mut self, cursor: Cursor, family: Option<Family>) -> Arc<Node> {
-        let (analyser, graph) = (self.analyser, &self.analyser.graph);
-        if let Some(known) = graph.nodes.get(&(cursor, family)) {
-            return self.linker.replay(&known).clone();
+impl Graph {
+    fn id(&self, cursor: Cursor, family: Option<Family>) -> NodeId {
+        *self
+            .ids
+            .entry((cursor, family))
+            .or_insert_with(|| NodeId(self.slots.push((cursor, OnceLock::new())) as u32))
+    }
+}
+
+impl<'p> Solver<'_, 'p> {
+    fn node(&mut self, NodeId(id): NodeId, family: Option<Family>) -> &'p Node {
+        let (cursor, known) = &self.analyser.graph.slots[id as usize];
+        if known.get().is_none() {
+            _ = known.set(Box::new(self.record(|solver| Slicer::new(solver, family).into_node(*cursor))));
         }
-        let recorded = self.linker.record(|linker| {
-            let mut slicer = Slicer {
-                solver: &mut analyser.solver(linker),
-                family,
-                stacks: &graph.stacks,
-                steps: 1,
-                is_cut: false,
-                edges: SmallVec::new(),
-                leaf: None,
-                seeks_structure: cursor.path.seeks_structure(),
-            };
-            slicer.expand(cursor);
-            let (context, Slicer { leaf, edges, steps, is_cut, .. }) = (slicer.context(cursor), slicer);
-            Arc::new(Node {
-                cursor,
-                context,
-                leaf,
-                edges: edges.into_boxed_slice(),
-                checks: OnceLock::new(),
-                steps,
-                is_cut,
-            })
-        });
-        let node = recorded.value.clone();
-        graph.nodes.insert((cursor, family), recorded);
-        node
+        self.linker.replay(known.get().expect("it has been set"))
     }
 
     /// A value as the operation `user` takes it, where a flow leaves their function.
@@ -168,7 +168,28 @@ impl Solver<'_, '_> {
     }
 }
 
-impl Slicer<'_, '_, '_> {
+impl<'s, 'a, 'p> Slicer<'s, 'a, 'p> {
+    fn new(solver: &'s mut Solver<'a, 'p>, family: Option<Family>) -> Self {
+        let (stacks, edges) = (&solver.analyser.graph.stacks, SmallVec::new());
+        Self { solver, family, stacks, steps: 0, is_cut: false, edges, leaf: None, seeks_structure: false }
+    }
+
+    fn into_node(mut self, cursor: Cursor) -> Node {
+        (self.steps, self.seeks_structure) = (1, cursor.path.seeks_structure());
+        self.expand(cursor);
+        let (context, Self { leaf, edges, steps, is_cut, .. }) = (self.context(cursor), self);
+        let steps = steps + edges.len() / EDGES_PER_STEP;
+        Node {
+            cursor,
+            context,
+            leaf,
+            edges: edges.into_boxed_slice(),
+            checks: OnceLock::new(),
+            steps,
+            is_cut,
+        }
+    }
+
     /// Takes a step, if any are left.
     fn spend(&mut self) -> bool {
         let has_any = self.steps < MAX_STEPS_PER_NODE;
@@ -178,11 +199,12 @@ impl Slicer<'_, '_, '_> {
     }
 
     fn context(&self, cursor: Cursor) -> Context {
-        let frame = self.stacks.frame_of(cursor.stack, cursor.site.function);
-        Context {
-            function: cursor.site.function,
-            call: frame.filter(|frame| !frame.is_callback).map(|frame| frame.call),
-        }
+        self.context_of(cursor.stack, cursor.site.function)
+    }
+
+    fn context_of(&self, stack: Stack, function: FunctionRef) -> Context {
+        let frame = self.stacks.frame_of(stack, function).filter(|frame| !frame.is_callback);
+        Context { function, call: frame.map(|frame| frame.call) }
     }
 
     /// An operand of the operation at `from`.
@@ -196,7 +218,18 @@ impl Slicer<'_, '_, '_> {
         if self.seeks_structure && !to.path.seeks_structure() {
             return self.end(Leaf::Typed);
         }
-        self.edges.push(Edge { to, via, guesses: Guesses::empty() });
+        if self.is_full() {
+            return;
+        }
+        let (to, is_to_whole) = (self.solver.analyser.graph.id(to, self.family), to.path.is_whole());
+        self.edges.push(Edge { to, is_to_whole, via, guesses: Guesses::empty() });
+    }
+
+    /// Whether there is no room for the edge that the caller has in hand.
+    fn is_full(&mut self) -> bool {
+        let is_full = self.edges.len() >= MAX_STEPS_PER_NODE;
+        self.is_cut |= is_full;
+        is_full
     }
 
     /// Marks the edges that `follow` adds.

@@ -4,6 +4,7 @@ use std::sync::RwLock;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
 use crate::facts::link::{FunctionRef, Site};
 
@@ -48,6 +49,12 @@ impl Stacks {
         let (index, _) =
             self.0.write().expect("no holder panics").insert_full(Frame { call, callee, is_callback, below });
         Stack(index as u32 + 1)
+    }
+
+    /// `stack`, with `new` in place of the stack `old` that it was built on.
+    pub fn rebase(&self, stack: Stack, old: Stack, new: Stack) -> Stack {
+        let frames: SmallVec<[_; 4]> = self.frames(stack).take_while(|(stack, _)| *stack != old).collect();
+        frames.iter().rfold(new, |below, (_, it)| self.push(below, it.call, it.callee, it.is_callback))
     }
 
     pub fn depth(&self, stack: Stack) -> usize {

@@ -185,7 +185,8 @@ impl<'p> Slicer<'_, '_, 'p> {
     /// Follows the parts of a string, each knowing what stands before it.
     pub(super) fn in_order(&mut self, cursor: Cursor, parts: &[Value], path: Path) {
         for (index, part) in parts.iter().enumerate() {
-            if !matches!(self.op_beside(cursor, *part), Op::Const(_)) || self.family.is_none() {
+            let counts = !matches!(self.op_beside(cursor, *part), Op::Const(_)) || self.family.is_none();
+            if counts && !self.is_full() {
                 self.follow(cursor, *part, path, Via::After(parts[..index].into()));
             }
         }

@@ -6,7 +6,7 @@ use ustr::Ustr;
 use crate::facts::file::Role;
 use crate::facts::ir::{FileId, Op};
 use crate::facts::lang::folder_of;
-use crate::facts::link::{FunctionRef, Linker, Site, Target, Targets};
+use crate::facts::link::{Files, FunctionRef, Linker, Site, Target, Targets};
 
 /// How many of an interface's other methods a type must be seen to have.
 const MAX_COMPARED: usize = 6;
@@ -37,7 +37,9 @@ pub fn named(linker: &mut Linker, class: Site, name: Ustr) -> Targets {
 /// The methods called `name` of the type called `owner` in the package of `file`.
 fn of_type(linker: &mut Linker, file: FileId, owner: Ustr, name: Ustr) -> Vec<FunctionRef> {
     let package = folder_of(linker.path(file));
-    let methods = in_packages(linker, name, |folder| folder == package);
+    let naming_the_type = |_: &mut Linker| vec![Role::Mention.key(&owner), Role::Definition.key(&owner)];
+    let files = linker.files_near(Role::Method.key(&name), naming_the_type);
+    let methods = in_packages(linker, files, name, |folder| folder == package);
     methods.into_iter().filter(|(_, receiver)| *receiver == owner).map(|(method, _)| method).collect()
 }
 
@@ -49,7 +51,9 @@ fn implementations(linker: &mut Linker, name: Ustr, others: &[Ustr]) -> Vec<Func
         files.into_iter().map(|file| folder_of(linker.path(file))).collect::<FxHashSet<_>>()
     };
     let packages: Vec<_> = others.iter().map(packages_with).collect();
-    let methods = in_packages(linker, name, |folder| packages.iter().all(|with| with.contains(folder)));
+    let files = linker.files_with(Role::Method.key(&name));
+    let methods =
+        in_packages(linker, files, name, |folder| packages.iter().all(|with| with.contains(folder)));
     let has_the_others = |(method, owner): &(FunctionRef, Ustr)| {
         others.iter().all(|other| !of_type(linker, method.file, *owner, *other).is_empty())
     };
@@ -73,9 +77,13 @@ fn parameter_types(linker: &mut Linker, at: FunctionRef) -> Vec<Option<&'static 
         .collect()
 }
 
-/// The methods called `name` in the folders that `accepts`, each with the name of its receiver's type.
-fn in_packages(linker: &mut Linker, name: Ustr, accepts: impl Fn(&str) -> bool) -> Vec<(FunctionRef, Ustr)> {
-    let mut files = linker.files_with(Role::Method.key(&name));
+/// The methods called `name` in those of `files` whose folder it `accepts`, each with the name of its receiver's type.
+fn in_packages(
+    linker: &mut Linker,
+    mut files: Files,
+    name: Ustr,
+    accepts: impl Fn(&str) -> bool,
+) -> Vec<(FunctionRef, Ustr)> {
     files.retain(|file| accepts(folder_of(linker.path(*file))));
     let mut methods = Vec::new();
     for file in files {
