@@ -61,12 +61,16 @@ impl Analysers {
                 step.project.analysis.sources.iter().map(|source| kind_of(*source)).sorted().collect_vec();
             let languages = analysed.into_group_map_by(|source| source.syntax.language());
             let link = |(language, sources): (Language, Vec<&Source>)| {
-                let sources = sources.iter().map(|source| entry(&source.file, Some(source.summary.clone())));
-                let entries = sources
+                let entries = sources.iter().map(|source| entry(&source.file, Some(source.summary.clone())));
+                let entries = entries
                     .merge_by(manifests.iter().map(|file| entry(file, None)), |one, other| {
                         one.path <= other.path
                     });
                 let program = Program::new(language, entries.collect(), rules.book(language).clone())?;
+                for source in &sources {
+                    let fresh = source.fresh.lock().expect("no holder panics").take();
+                    fresh.into_iter().for_each(|facts| program.supply(&source.file.path, *facts));
+                }
                 Some((language, Analyser::new(program, rules.clone(), extra_sources.clone())))
             };
             Ok(Self {

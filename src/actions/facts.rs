@@ -1,8 +1,8 @@
 //! `uses: facts`: lowers each source file of a case, one cached unit a file.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use schemars::JsonSchema;
@@ -67,6 +67,8 @@ pub struct Source {
     pub file: source::File,
     pub syntax: Syntax,
     pub summary: Arc<Summary>,
+    /// Its facts, if this build lowered it, until a program takes them.
+    pub fresh: Mutex<Option<Box<File>>>,
 }
 
 /// A revision's files and their units, as one node reaches them.
@@ -121,16 +123,21 @@ impl Shelf<'_> {
         let stored = self.step.units_of(Code::FACTS).load(&keys);
         let (computed, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let summarise = |((file, syntax), stored): (&(&source::File, Syntax), Option<Vec<u8>>)| {
-            let summary = match stored.and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
-                Some(summary) => summary,
+            let (summary, fresh) = match stored.and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
+                Some(summary) => (summary, None),
                 None => {
                     self.step.proceed()?;
                     computed.fetch_add(1, Ordering::Relaxed);
-                    self.extract(file, *syntax)?.0
+                    self.extract(file, *syntax).map(|(summary, facts)| (summary, Some(Box::new(facts))))?
                 }
             };
             self.step.progress(done.fetch_add(1, Ordering::Relaxed) + 1, files.len());
-            Ok(Source { file: (*file).clone(), syntax: *syntax, summary: Arc::new(summary) })
+            Ok(Source {
+                file: (*file).clone(),
+                syntax: *syntax,
+                summary: Arc::new(summary),
+                fresh: fresh.into(),
+            })
         };
         let sources: Vec<_> =
             files.par_iter().zip(stored).with_max_len(8).map(summarise).collect::<Result<_>>()?;

@@ -148,6 +148,13 @@ impl Program {
         self.files_with(Role::Path.key(path)).find(|file| self.entry(*file).path == path)
     }
 
+    /// Spares the loading of a source file whose facts are at hand.
+    pub fn supply(&self, path: &str, facts: File) {
+        if let Some(file) = self.find(path) {
+            self.files[file.index()].file.get_or_init(|| facts);
+        }
+    }
+
     /// An error if some file could not be loaded, which makes every answer since then void.
     pub fn check(&self) -> Result<()> {
         self.failure.get().map_or(Ok(()), |cause| Err(Error::failed(cause.clone())))

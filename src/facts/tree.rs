@@ -98,7 +98,7 @@ impl<'t> Tree<'t> {
                 let field = cursor.field_id().map_or(0, |field| field.get());
                 let (start, end) = (node.start_byte() as u32, node.end_byte() as u32);
                 tree.nodes.push(Raw { kind, field, start, end, next: index as u32 + 1 });
-                if cursor.goto_first_child() {
+                if node.child_count() > 0 && cursor.goto_first_child() {
                     open.push(index);
                     tree.depth = tree.depth.max(open.len());
                     if tree.depth > MAX_DEPTH {

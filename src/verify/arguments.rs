@@ -1,7 +1,7 @@
 //! The passes for a family with no flow, where an operation's own arguments decide.
 
 use super::Solver;
-use super::conditions::Match;
+use super::conditions::{Match, Seek};
 use super::passes::answer;
 use super::sinks::Matched;
 use crate::facts::ir::{Point, Value};
@@ -17,8 +17,12 @@ impl Solver<'_, '_> {
             if self.any_holds(site, &sink.unless) || !self.has_its_company(site, sink) {
                 continue;
             }
-            let tests: Vec<_> =
-                sink.when.0.iter().map(|(slot, likeness)| self.test(site, slot, likeness)).collect();
+            let tests: Vec<_> = sink
+                .when
+                .0
+                .iter()
+                .map(|(slot, likeness)| self.test(site, slot, likeness, Seek::All))
+                .collect();
             if tests.contains(&Match::No) {
                 continue;
             }

@@ -29,6 +29,13 @@ pub struct Hit {
     pub has_rivals: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Seek {
+    /// Its rivals may be missed.
+    First,
+    All,
+}
+
 impl Match {
     pub fn hit(&self) -> Option<&Hit> {
         if let Self::Yes(hit) = self { Some(hit) } else { None }
@@ -37,11 +44,17 @@ impl Match {
 
 impl Solver<'_, '_> {
     pub fn all_hold(&mut self, site: Site, conditions: &Conditions) -> bool {
-        conditions.0.iter().all(|(slot, likeness)| matches!(self.test(site, slot, likeness), Match::Yes(_)))
+        conditions
+            .0
+            .iter()
+            .all(|(slot, likeness)| self.test(site, slot, likeness, Seek::First).hit().is_some())
     }
 
     pub fn any_holds(&mut self, site: Site, conditions: &Conditions) -> bool {
-        conditions.0.iter().any(|(slot, likeness)| matches!(self.test(site, slot, likeness), Match::Yes(_)))
+        conditions
+            .0
+            .iter()
+            .any(|(slot, likeness)| self.test(site, slot, likeness, Seek::First).hit().is_some())
     }
 
     /// The constant that the function made at `site` always returns.
@@ -66,42 +79,47 @@ impl Solver<'_, '_> {
     }
 
     /// Whether some value that the argument can have looks as the rule says.
-    pub fn test(&mut self, site: Site, slot: &Slot, likeness: &Likeness) -> Match {
+    pub fn test(&mut self, site: Site, slot: &Slot, likeness: &Likeness, seek: Seek) -> Match {
         let operands = operation(self.linker.op(site)).map(|call| slot.pick(&call)).unwrap_or_default();
-        let slice = self.glance(site, &operands);
-        // The parts of a string or a list are no rivals of each other.
-        let is_copied = slice.roots == 1 && slice.nodes.iter().all(|node| self.only_copies(node));
-        let (mut descriptions, mut has_rivals) = (Vec::new(), false);
-        for node in
-            slice.nodes.iter().filter(|node| node.cursor.path.is_whole() || node.leaf == Some(Leaf::Constant))
-        {
-            let (site, read) = (node.cursor.site, (node.cursor.site.function, node.cursor.at));
-            match self.constant(node.context, site.value).and_then(|constant| constant.spelling()) {
-                Some(text) => {
-                    has_rivals |= !likeness.matches(&text) && is_copied && node.cursor.path.is_whole();
-                    descriptions.push((text, read));
-                }
-                None if let Some(result) = self.only_result(site) => {
-                    descriptions.push((format!("returns {result}"), read))
-                }
-                None if matches!(
-                    self.linker.op(site),
-                    Op::Param(_) | Op::Phi(_) | Op::Concat(_) | Op::Object(_)
-                ) => {}
-                None => {
-                    let apis = self.linker.resolve(site, Effort::LOCAL).into_iter().filter_map(|it| it.api());
-                    descriptions.extend(apis.map(|api| (api.to_string(), read)));
-                }
+        let (mut hit, mut is_described, mut has_others) = (None, false, false);
+        let slice = self.glance(site, &operands, |solver, node| {
+            let (descriptions, is_constant) = solver.describe(node);
+            is_described |= !descriptions.is_empty();
+            match descriptions.into_iter().find(|it| likeness.matches(it)) {
+                Some(value) => _ = hit.get_or_insert((value, (node.cursor.site.function, node.cursor.at))),
+                None => has_others |= is_constant && node.cursor.path.is_whole(),
             }
-        }
+            hit.is_some() && seek == Seek::First
+        });
         let is_open = slice.is_cut || slice.nodes.iter().any(|node| node.leaf == Some(Leaf::Open));
-        if descriptions.is_empty() && !is_open {
-            descriptions.push((ABSENT.into(), (site.function, Point::ANYWHERE)));
+        if !is_described && !is_open && likeness.matches(ABSENT) {
+            hit = Some((ABSENT.into(), (site.function, Point::ANYWHERE)));
         }
-        match descriptions.into_iter().find(|(value, _)| likeness.matches(value)) {
-            Some((value, read)) => Match::Yes(Hit { value, read, has_rivals }),
-            None if is_open => Match::Unknown,
-            None => Match::No,
+        let Some((value, read)) = hit else { return if is_open { Match::Unknown } else { Match::No } };
+        // The parts of a string or a list are no rivals of each other.
+        let has_rivals =
+            has_others && slice.roots == 1 && slice.nodes.iter().all(|node| self.only_copies(node));
+        Match::Yes(Hit { value, read, has_rivals })
+    }
+
+    /// What a rule may call the node's value, and whether that is its constant.
+    fn describe(&mut self, node: &Node) -> (Vec<String>, bool) {
+        let site = node.cursor.site;
+        if !node.cursor.path.is_whole() && node.leaf != Some(Leaf::Constant) {
+            return (Vec::new(), false);
+        } else if let Some(text) = self.constant(node.context, site.value).and_then(|it| it.spelling()) {
+            return (vec![text], true);
         }
+        let descriptions = match self.linker.op(site) {
+            _ if let Some(result) = self.only_result(site) => vec![format!("returns {result}")],
+            Op::Param(_) | Op::Phi(_) | Op::Concat(_) | Op::Object(_) => Vec::new(),
+            _ => self
+                .linker
+                .resolve(site, Effort::LOCAL)
+                .iter()
+                .filter_map(|it| Some(it.api()?.to_string()))
+                .collect(),
+        };
+        (descriptions, false)
     }
 }

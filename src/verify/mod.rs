@@ -27,7 +27,7 @@ use self::constants::{Context, Liveness};
 use self::slice::Graph;
 use crate::facts::Recorded;
 use crate::facts::ir::Point;
-use crate::facts::link::{FunctionRef, Linker};
+use crate::facts::link::{FunctionRef, Linker, Site};
 use crate::facts::program::Program;
 use crate::rules::format::SourceKind;
 use crate::rules::{Book, Rules};
@@ -48,6 +48,8 @@ pub struct Analyser {
     liveness: Shared<Context, Recorded<Arc<Liveness>>>,
     /// Where a function has the operations that a rule lists, by the address of that list.
     company: Shared<(FunctionRef, usize), Recorded<Arc<[Point]>>>,
+    /// Whether an operation meets a sink's conditions, by the address of that sink.
+    conditions: Shared<(Site, usize), Recorded<bool>>,
     graph: Graph,
 }
 
@@ -60,6 +62,7 @@ impl Analyser {
             only_rule: None,
             liveness: Shared::default(),
             company: Shared::default(),
+            conditions: Shared::default(),
             graph: Graph::default(),
         }
     }

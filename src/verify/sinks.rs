@@ -101,17 +101,21 @@ impl<'p> Solver<'_, 'p> {
                     continue;
                 }
                 let operands = fact.operands(&call);
-                let applies = !family.needs_flow()
-                    || !operands.is_empty()
-                        && self.all_hold(site, &sink.when)
-                        && !self.any_holds(site, &sink.unless);
-                if applies && (!family.needs_flow() || self.has_its_company(site, sink)) {
+                if !family.needs_flow() || !operands.is_empty() && self.meets_its_conditions(site, sink) {
                     matched.push(Matched { rule: *rule, family: *family, sink, api, operands });
                 }
             }
         }
         matched.retain(|it| self.analyser.only_rule.is_none_or(|only| only == it.rule));
         matched
+    }
+
+    fn meets_its_conditions(&mut self, site: Site, sink: &Sink) -> bool {
+        self.remembered(&self.analyser.conditions, (site, std::ptr::from_ref(sink).addr()), |solver| {
+            solver.all_hold(site, &sink.when)
+                && !solver.any_holds(site, &sink.unless)
+                && solver.has_its_company(site, sink)
+        })
     }
 
     pub fn has_its_company(&mut self, site: Site, sink: &Sink) -> bool {

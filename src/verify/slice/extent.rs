@@ -92,13 +92,18 @@ impl<'p> Solver<'_, 'p> {
         } else {
             self.roots(sink, operands, stack)
         };
-        self.gather(roots, Some(candidate.family), candidate.forwards, steps)
+        self.gather(roots, Some(candidate.family), candidate.forwards, steps, |_, _| false)
     }
 
-    /// The slice that tells which constants an operand may be.
-    pub fn glance(&mut self, user: Site, operands: &[Operand]) -> Slice<'p> {
+    /// The slice that tells which constants an operand may be, up to the first node that `is_enough`.
+    pub fn glance(
+        &mut self,
+        user: Site,
+        operands: &[Operand],
+        is_enough: impl FnMut(&mut Self, &Node) -> bool,
+    ) -> Slice<'p> {
         let roots = self.roots(user, operands, Stack::EMPTY);
-        self.gather(roots, None, None, Steps::GLANCE)
+        self.gather(roots, None, None, Steps::GLANCE, is_enough)
     }
 
     fn roots(&mut self, user: Site, operands: &[Operand], stack: Stack) -> Vec<Cursor> {
@@ -120,6 +125,7 @@ impl<'p> Solver<'_, 'p> {
         family: Option<Family>,
         forwarded: Option<Site>,
         Steps(mut steps): Steps,
+        mut is_enough: impl FnMut(&mut Self, &Node) -> bool,
     ) -> Slice<'p> {
         let mut slice = Slice {
             nodes: Vec::new(),
@@ -160,6 +166,9 @@ impl<'p> Solver<'_, 'p> {
             slice.roots += usize::from(next < roots);
             slice.is_cut |= node.is_cut;
             slice.nodes.push(node);
+            if is_enough(self, node) {
+                break;
+            }
         }
         slice.is_returned.resize(slice.nodes.len(), false);
         for (to, edge) in slice.targets.iter_mut().zip(slice.nodes.iter().flat_map(|node| &node.edges)) {

@@ -180,3 +180,25 @@ fn a_cache_inside_the_folder_is_not_scanned() {
     let workspace = Workspace::with(&[("app.py", WEAK), ("cache/stray.py", WEAK)]);
     assert_eq!(found(&workspace, "--cache-dir cache"), ["app.py:5"]);
 }
+
+#[test]
+fn in_a_huge_function_the_checks_near_a_value_and_near_its_use_count() {
+    let uses = "    print(early, late, never)\n".repeat(500);
+    let check = |name| format!("    if not {name}.isalnum(): return\n");
+    let run = |name| format!("    os.system('ping ' + {name})\n");
+    let read = |name| format!("    {name} = request.args['{name}']\n");
+    let names = ["early", "late", "never"];
+    let head = format!("import os\nfrom flask import request\ndef view():\n{}", names.map(read).concat());
+    let text = [head, check("early"), uses.clone(), check("late"), names.map(run).concat(), uses].concat();
+    assert_eq!(found(&Workspace::with(&[("app.py", &text)]), ""), ["app.py:511"]);
+}
+
+#[test]
+fn each_of_many_namesakes_has_its_own_callers() {
+    let class = |n| {
+        let argument = if n == 70 { "request.args['a']" } else { "'ls'" };
+        format!("class C{n}:\n    def run(self, x): os.system(x)\nC{n}().run({argument})\n")
+    };
+    let text = format!("import os\nfrom flask import request\n{}", (1..100).map(class).collect::<String>());
+    assert_eq!(found(&Workspace::with(&[("app.py", &text)]), ""), ["app.py:212"]);
+}
