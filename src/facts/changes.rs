@@ -82,7 +82,7 @@ impl<'a> Writer<'a> {
             exports,
             occurrences,
             line_lengths: _,
-            line_starts: _,
+            derived: _,
         } = file;
         let mut writer = Self { file, new, parts: FxHashMap::default() };
         let mut namesakes = FxHashMap::<_, u32>::default();

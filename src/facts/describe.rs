@@ -6,7 +6,6 @@ use ustr::Ustr;
 
 use super::ir::{CONSTRUCTOR, Const, FileId, FunctionId, Op, Span, Value};
 use super::link::{FunctionRef, Linker, Site};
-
 use super::reads::Aspect;
 use crate::finding::Place;
 
@@ -21,15 +20,15 @@ impl Linker<'_> {
         if function == FunctionId::TOP_LEVEL {
             self.around(site, Aspect::Number);
         }
-        let functions = &self.read(file, Aspect::Ordinal.of(function.0)).functions;
-        let name = functions[function.index()].name;
-        Label(name, functions[..function.index()].iter().filter(|it| it.name == name).count(), site.value)
+        let facts = self.read(file, Aspect::Ordinal.of(function.0));
+        let name = facts.function(function).name;
+        Label(name, facts.functions_named(name).partition_point(|other| *other < function), site.value)
     }
 
     /// `label` must be of this very version of the file.
     pub fn labelled(&mut self, file: FileId, Label(name, ordinal, value): Label) -> Option<Site> {
-        let function = self.names(file).functions.iter().positions(|it| it.name == name).nth(ordinal)?;
-        let site = FunctionRef { file, function: FunctionId::at(function) }.at(value);
+        let function = *self.names(file).functions_named(name).get(ordinal)?;
+        let site = FunctionRef { file, function }.at(value);
         self.label(site);
         Some(site)
     }

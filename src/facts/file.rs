@@ -8,7 +8,7 @@ use rustc_hash::FxHasher;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use ustr::Ustr;
+use ustr::{Ustr, UstrMap};
 
 use super::ir::{Body, ClassId, FunctionId, Op, Point, Span, Value, VariableId, paired_with};
 use super::name_of;
@@ -86,8 +86,19 @@ pub struct File {
     /// The length of each line, in UTF-16 units.
     pub line_lengths: Vec<u32>,
     #[serde(skip)]
-    pub(super) line_starts: OnceLock<Vec<u32>>,
+    pub(super) derived: Derived,
 }
+
+/// Tables that follow from a file's facts, each made when it is first needed.
+#[derive(Debug, Default)]
+pub(super) struct Derived {
+    line_starts: OnceLock<Vec<u32>>,
+    namesakes: OnceLock<UstrMap<SmallVec<[FunctionId; 4]>>>,
+    class_parts: OnceLock<Vec<((FunctionId, Value), ClassPart)>>,
+}
+
+/// The value that creates a class, and the name of a member of it; no name for a base.
+type ClassPart = (Value, Option<Ustr>);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Function {
@@ -298,9 +309,34 @@ impl File {
         paired_with(&self.occurrences, key)
     }
 
+    /// In order.
+    pub(super) fn functions_named(&self, name: Ustr) -> &[FunctionId] {
+        let namesakes = self.derived.namesakes.get_or_init(|| {
+            let mut namesakes = UstrMap::<SmallVec<_>>::default();
+            for (function, id) in self.functions.iter().zip(0..) {
+                namesakes.entry(function.name).or_default().push(FunctionId(id));
+            }
+            namesakes
+        });
+        namesakes.get(&name).map_or(&[], SmallVec::as_slice)
+    }
+
+    /// The classes that have a value as a member or a base.
+    pub(super) fn classes_with(&self, home: FunctionId, value: Value) -> impl Iterator<Item = ClassPart> {
+        let parts = self.derived.class_parts.get_or_init(|| {
+            let parts = self.classes.iter().flat_map(|class| {
+                let members = class.members.iter().map(|(name, member)| (*member, Some(*name)));
+                let parts = members.chain(class.bases.iter().map(|base| (*base, None)));
+                parts.map(|(part, name)| ((class.parent, part), (class.created, name)))
+            });
+            parts.sorted_by_key(|(part, _)| *part).collect()
+        });
+        paired_with(parts, (home, value))
+    }
+
     /// The line and column of an offset, both from one.
     pub(super) fn position(&self, offset: u32) -> (u32, u32) {
-        let starts = self.line_starts.get_or_init(|| {
+        let starts = self.derived.line_starts.get_or_init(|| {
             let ends = self.line_lengths.iter().scan(0, |end, length| {
                 *end += length;
                 Some(*end)

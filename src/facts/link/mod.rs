@@ -79,6 +79,7 @@ pub(super) struct Memos {
     uses: Memo<Site, Arc<Uses>>,
     tables: Memo<(Listing, Ustr), Table>,
     readers: Memo<(FileId, VariableId), Arc<[Site]>>,
+    unpackers: Memo<Site, Arc<[Site]>>,
     objects: Memo<(FileId, Ustr), Arc<[Site]>>,
     api_members: dashmap::DashMap<(Ustr, Ustr), Targets, rustc_hash::FxBuildHasher>,
 }

@@ -71,6 +71,18 @@ impl Linker<'_> {
         names.into_iter().map(|name| Role::Mention.key(name)).collect()
     }
 
+    /// The operations that give one of a collection's elements, or maybe the collection itself.
+    fn unpackers(&mut self, collection: Site) -> Arc<[Site]> {
+        self.memoised(&self.program.memos.unpackers, collection, 0, |linker| {
+            let usage = linker.usage(collection);
+            let unpacks = |user: &Site| match linker.op(*user) {
+                Op::Index(whole, _) | Op::Element(whole) => usage.is(*whole),
+                op => matches!(op, Op::Phi(_) | Op::Binary(Operator::Or | Operator::And, ..)),
+            };
+            usage.users().filter(unpacks).collect()
+        })
+    }
+
     /// The reads of a shared variable.
     pub fn readers(&mut self, file: FileId, variable: VariableId) -> Arc<[Site]> {
         let key = Role::Mention.key(&self.names(file).variable(variable).name);
@@ -85,7 +97,10 @@ impl Search<'_, '_> {
         self.hold(Holder::Itself(self.definition));
         self.as_member();
         while let Some(holder) = self.pending.pop() {
-            self.follow(holder);
+            match holder {
+                Holder::Itself(site) => self.follow(site),
+                Holder::Within(site) => self.follow_collection(site),
+            }
         }
         let Uses { calls, handed, containers, .. } = &mut self.uses;
         for sites in [calls, handed, containers] {
@@ -196,38 +211,41 @@ impl Search<'_, '_> {
         }
     }
 
-    fn follow(&mut self, holder: Holder) {
-        let (site, wrap): (_, fn(Site) -> Holder) = match holder {
-            Holder::Itself(site) => (site, Holder::Itself),
-            Holder::Within(site) => (site, Holder::Within),
-        };
-        let is_itself = holder == Holder::Itself(site);
+    fn follow_collection(&mut self, site: Site) {
+        let usage = self.linker.usage(site);
+        usage
+            .variables()
+            .for_each(|variable| self.hold_readers(site.function.file, variable, Holder::Within));
+        for &user in self.linker.unpackers(usage.canonical()).iter() {
+            let is_element = matches!(self.linker.op(user), Op::Index(..) | Op::Element(_));
+            self.hold(if is_element { Holder::Itself(user) } else { Holder::Within(user) });
+        }
+    }
+
+    fn hold_readers(&mut self, file: FileId, variable: VariableId, holder: fn(Site) -> Holder) {
+        let readers = self.linker.readers(file, variable);
+        readers.iter().take(MAX_HOLDERS + 1).for_each(|reader| self.hold(holder(*reader)));
+    }
+
+    fn follow(&mut self, site: Site) {
         let (file, usage) = (site.function.file, self.linker.usage(site));
         for variable in usage.variables() {
-            self.linker.readers(file, variable).iter().for_each(|reader| self.hold(wrap(*reader)));
+            self.hold_readers(file, variable, Holder::Itself);
             let (name, is_top_level) = self.linker.variable_name(file, variable);
-            if is_itself
-                && is_top_level
-                && (self.linker.namespace(file).is_some() || self.linker.exports(file).is_empty())
+            if is_top_level && (self.linker.namespace(file).is_some() || self.linker.exports(file).is_empty())
             {
                 self.by_name(name.as_str());
             }
         }
-        if is_itself {
-            if usage.is_exported() {
-                self.uses.exported_by.push(file);
-                self.by_module(file);
-            }
-            self.uses.containers.extend(usage.heirs());
+        if usage.is_exported() {
+            self.uses.exported_by.push(file);
+            self.by_module(file);
         }
+        self.uses.containers.extend(usage.heirs());
         let is_held = |value| usage.is(value);
         for user in usage.users() {
             match self.linker.op(user) {
-                Op::Phi(_) | Op::Binary(Operator::Or | Operator::And, ..) => self.hold(wrap(user)),
-                Op::Index(collection, _) | Op::Element(collection) if !is_itself && is_held(*collection) => {
-                    self.hold(Holder::Itself(user))
-                }
-                _ if !is_itself => {}
+                Op::Phi(_) | Op::Binary(Operator::Or | Operator::And, ..) => self.hold(Holder::Itself(user)),
                 Op::Attr(..) if self.stands_for_an_interface() => self.hold(Holder::Itself(user)),
                 Op::Call(call) if is_held(call.callee) => self.uses.calls.push(user),
                 Op::Call(call) if call.values().any(is_held) => self.passed(user, call, is_held),

@@ -54,20 +54,17 @@ impl<'p> Usage<'p> {
 
     /// The classes that have it as a member, each with the member's name.
     pub fn memberships(self) -> impl Iterator<Item = (Site, Ustr)> {
-        self.classes().flat_map(move |class| {
-            let members = class.members.iter().filter(move |member| member.1 == self.site.value);
-            members.map(move |member| (self.site.with(class.created), member.0))
-        })
+        self.classes().filter_map(|(class, name)| Some((class, name?)))
     }
 
     /// The classes that have it as a base.
     pub fn heirs(self) -> impl Iterator<Item = Site> {
-        let heirs = self.classes().filter(move |class| class.bases.contains(&self.site.value));
-        heirs.map(move |class| self.site.with(class.created))
+        self.classes().filter(|(_, name)| name.is_none()).map(|(class, _)| class)
     }
 
-    fn classes(self) -> impl Iterator<Item = &'p Class> {
-        self.file.classes.iter().filter(move |class| class.parent == self.site.function.function)
+    fn classes(self) -> impl Iterator<Item = (Site, Option<Ustr>)> {
+        let classes = self.file.classes_with(self.site.function.function, self.site.value);
+        classes.map(move |(class, name)| (self.site.with(class), name))
     }
 }
 
@@ -195,9 +192,10 @@ impl<'p> Linker<'p> {
 
     /// The methods of a file that have this name and a body.
     pub fn methods_in(&mut self, file: FileId, name: Ustr) -> impl Iterator<Item = FunctionRef> + use<'p> {
-        let functions = self.named(file, Role::Method.key(&name)).functions.iter().zip(0..);
-        let methods = functions.filter(move |(it, _)| it.name == name && it.is_concrete_method());
-        methods.map(move |(_, id)| FunctionRef { file, function: FunctionId(id) })
+        let facts = self.named(file, Role::Method.key(&name));
+        let methods =
+            facts.functions_named(name).iter().filter(|id| facts.function(**id).is_concrete_method());
+        methods.map(move |&function| FunctionRef { file, function })
     }
 
     /// The sites in `file` that have `key`, and for which `matches` holds. It may look up only names in the file.

@@ -53,3 +53,18 @@ fn a_manifest_counts_only_for_what_was_asked_of_it() {
     workspace.write("app/pyproject.toml", manifest("classifiers = ['Private :: Do Not Upload']"));
     assert_eq!(rebuild(&workspace).1, NONE);
 }
+
+#[test]
+fn results_from_many_builds_are_now_and_then_worked_out_together_again() {
+    let workspace = built();
+    for file in 1..=64 {
+        workspace.write(&format!("app/view{file}.py"), WEAK);
+        assert_eq!(rebuild(&workspace).0, 2, "passes a and b, of the new file alone");
+    }
+    workspace.write("app/other.py", "x = 1\n");
+    assert!(rebuild(&workspace).0 > 60);
+    let report = workspace.read_json(".ousast/out/loop/report/app/findings.json");
+    assert_eq!(report["findings"].as_array().unwrap().len(), 65);
+    workspace.write("app/other.py", "x = 2\n");
+    assert_eq!(rebuild(&workspace).0, 0);
+}
