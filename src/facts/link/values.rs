@@ -9,7 +9,7 @@ use itertools::Itertools;
 use ustr::Ustr;
 
 use super::{FunctionRef, Linker, Site, Target, Targets};
-use crate::facts::file::{Class, File, Key, Opened, Role, Variable};
+use crate::facts::file::{File, Key, Opened, Role, Variable};
 use crate::facts::ir::{
     Block, BlockId, Call, ClassId, Entry, FileId, FunctionId, Op, Point, Value, VariableId,
 };

@@ -8,6 +8,7 @@ mod lift;
 mod patterns;
 mod proof;
 mod signs;
+mod subject;
 mod transfer;
 
 pub use self::checks::Checked;
