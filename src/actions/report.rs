@@ -56,6 +56,8 @@ pub struct Observed {
 impl Action for Report {
     const NAME: &'static str = "report";
     const CODE: Code = Code::ALL;
+    /// The facts name every file that may be quoted, so a pin that changes none of those changes no report.
+    const READS: &'static [&'static str] = &["facts"];
     const TAKES_PARTIAL: bool = true;
     const NEEDS: &'static [&'static [&'static str]] = &[&["agree", "alerts"]];
     type Observed = Vec<Observed>;
@@ -65,8 +67,8 @@ impl Action for Report {
         let observe = |case: &Case| {
             let options = self.options(step, case);
             key.add("what is reported changed", &(&case.id, &case.since, &options));
-            let pin = revisions::observe_one(step, key, case, Role::Pin)?;
-            let since = case.since.as_ref().map(|_| revisions::observe_one(step, key, case, Role::Since));
+            let pin = revisions::open(step, case, Role::Pin)?;
+            let since = case.since.as_ref().map(|_| revisions::open(step, case, Role::Since));
             Ok(Observed { case: case.clone(), options, pin, since: since.transpose()? })
         };
         cases.iter().map(observe).collect()

@@ -33,7 +33,23 @@ struct Log<'a> {
 struct Run<'a> {
     #[serde(flatten)]
     about: Value,
+    invocations: [Invocation; 1],
     results: Results<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Invocation {
+    execution_successful: bool,
+    tool_execution_notifications: Vec<Notification>,
+}
+
+#[derive(Serialize)]
+struct Notification {
+    level: &'static str,
+    message: Message,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    locations: Vec<Location>,
 }
 
 /// Each is made as it is written, since there may be many thousands.
@@ -92,13 +108,15 @@ struct Hop {
 #[serde(rename_all = "camelCase")]
 struct Location {
     physical_location: Physical,
-    message: Message,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<Message>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Physical {
     artifact_location: Artifact,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     region: BTreeMap<&'static str, u32>,
 }
 
@@ -123,13 +141,13 @@ pub fn log(report: &Report) -> impl Serialize {
             "rules": report.rules.iter().map(|(id, info)| rule(id, info)).collect_vec(),
         }},
         "columnKind": "utf16CodeUnits",
-        "invocations": [{
-            "executionSuccessful": report.coverage.is_whole(),
-            "toolExecutionNotifications": notifications(report, &plan.cuts),
-        }],
         "properties": {"files": report.coverage.files, "suppressed": report.suppressed.len()},
     });
-    let runs = [Run { about, results: Results(report, plan.results) }];
+    let invocations = [Invocation {
+        execution_successful: report.coverage.is_whole(),
+        tool_execution_notifications: notifications(report, &plan.cuts),
+    }];
+    let runs = [Run { about, invocations, results: Results(report, plan.results) }];
     Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs }
 }
 
@@ -223,7 +241,7 @@ fn about(finding: &Finding, rule_index: usize) -> Value {
 }
 
 fn location(step: &Step) -> Location {
-    Location { physical_location: physical(&step.place), message: message(&step.note) }
+    Location { physical_location: physical(&step.place), message: Some(message(&step.note)) }
 }
 
 /// In SARIF a brace would begin a placeholder, and `[text](target)` a link.
@@ -259,7 +277,7 @@ fn artifact(path: &str) -> Artifact {
     Artifact { uri: utf8_percent_encode(path, ESCAPED).to_string(), uri_base_id: "%SRCROOT%" }
 }
 
-fn notifications(report: &Report, cuts: &[String]) -> Vec<Value> {
+fn notifications(report: &Report, cuts: &[String]) -> Vec<Notification> {
     let coverage = &report.coverage;
     let skipped = coverage
         .skipped
@@ -267,15 +285,17 @@ fn notifications(report: &Report, cuts: &[String]) -> Vec<Value> {
         .take(MOST_LOCATIONS_IN_ALL)
         .map(|one| (format!("Skipped: {}", one.reason), &one.path));
     let partial = coverage.partial.iter().map(|path| ("Analysed as far as it parses".to_owned(), path));
-    let mut notifications =
-        cuts.iter().map(|cut| json!({"level": "warning", "message": {"text": cut}})).collect_vec();
+    let warning =
+        |cut: &String| Notification { level: "warning", message: message(cut), locations: Vec::new() };
+    let file = |path: &&String| Location {
+        physical_location: Physical { artifact_location: artifact(path), region: BTreeMap::new() },
+        message: None,
+    };
+    let mut notifications = cuts.iter().map(warning).collect_vec();
     for (text, paths) in skipped.chain(partial).into_group_map().into_iter().sorted() {
         for paths in paths.chunks(MOST_LOCATIONS) {
-            let locations =
-                paths.iter().map(|path| json!({"physicalLocation": {"artifactLocation": artifact(path)}}));
-            notifications.push(
-                json!({"level": "note", "message": {"text": text}, "locations": locations.collect_vec()}),
-            );
+            let locations = paths.iter().map(file).collect();
+            notifications.push(Notification { level: "note", message: message(&text), locations });
         }
     }
     notifications

@@ -84,6 +84,28 @@ fn pins_with_the_same_functions_and_callers_share_one_facts_object() {
 }
 
 #[test]
+fn a_commit_that_edits_only_a_test_is_remembered_without_a_look_at_any_call_or_a_new_report() {
+    let app = application(&[SYSTEM, "view0()"]);
+    let graph = "version: 1\ninclude: builtin:loop\ncases: [{id: shop, repo: shop, pin: HEAD}]";
+    let workspace = Workspace::with(&[("loop.yaml", graph), ("shop/app.py", &app), ("shop/other.py", "")]);
+    let build = |file: &str, line: &str| {
+        workspace
+            .sh(&format!("cd shop; echo '{line}' >> {file}; git init -q; git add -A; git commit -qm edit"));
+        workspace.build("")
+    };
+    build("test_app.py", "x = 1");
+    let second = build("test_app.py", "x = 2");
+    assert_eq!(second.node("remember:shop")["units"], json!({"computed": 0, "reused": 1}));
+    assert_eq!(second.node("report:shop")["state"], "fresh");
+    // The verdicts are the same, and the line that is quoted is not.
+    workspace.sh("sed -i '/os.system/s/$/  # A remark./' shop/app.py");
+    build("other.py", "import app; app.view1()");
+    assert!(workspace.read(&format!("{OUT}/report/shop/findings.txt")).contains("# A remark."));
+    let digests = rows(&workspace, "--kind facts").into_iter().map(|row| row["digest"].to_string());
+    assert_eq!(digests.counts().into_values().sorted().collect_vec(), [1, 2]);
+}
+
+#[test]
 fn a_damaged_facts_object_is_written_again_with_a_warning() {
     let workspace = shop();
     workspace.build("");
