@@ -18,6 +18,7 @@ import chart
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 OUSAST = os.environ.get("OUSAST", str(ROOT / "target" / "release" / "ousast"))
+UNFINISHED = 3
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,10 @@ def main() -> None:
         variables = {"OUSAST": OUSAST, "OUSAST_CACHE": str(work / "cache"), "FIGURES": str(chart.FIGURES), "PART": part}
         for command in PARTS[part]:
             words = [word.fetch(work) if isinstance(word, Tree) else word for word in command]
-            if subprocess.run(words, cwd=work, env=os.environ | variables, check=False).returncode:
+            code = subprocess.run(words, cwd=work, env=os.environ | variables, check=False).returncode
+            if code == UNFINISHED:
+                print(f"{part}: some file could not be read or analysed, and the figures are without it", flush=True)
+            elif code:
                 raise SystemExit(f"{part} failed")
     chart.draw()
 

@@ -111,7 +111,7 @@ GRAPHS = {
             "cache stats: ousast cache stats",
             "cache verify: ousast cache verify",
             "cache gc: ousast cache gc --max-size=1K",
-            "clean: ousast clean => {n}",
+            "clean: ousast clean => {n:,}",
         ],
     ),
     "targets": Shape(
