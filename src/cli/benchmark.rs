@@ -1,15 +1,17 @@
 //! `ousast benchmark` and `ousast pairs`: the loop, or another scanner, scored on labelled cases.
 
 use camino::Utf8PathBuf;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::cases::CaseFlags;
-use super::output::{print, print_pretty};
+use super::output::{print, print_pretty, warn};
 use super::scoreboard::{Detail, Scoreboard};
 use super::surroundings::{absolute, scratch};
 use crate::actions::measure;
 use crate::agreement::Verdicts;
+use crate::engine::State;
 use crate::error::{Error, Exit, Result};
 use crate::improve::case::ScoredCase;
 
@@ -81,6 +83,12 @@ impl Args {
             _ => Detail::Misses,
         };
         if self.json { print_pretty(&board.json()) } else { print(|out| board.write(out, detail)) }?;
+        let unfinished = built.outputs.iter().filter(|output| output.state == State::Unfinished);
+        for id in unfinished.filter_map(|output| output.item.as_ref()).unique() {
+            warn(format_args!(
+                "case `{id}` was analysed only in part; `ousast scan` of its revisions says why"
+            ));
+        }
         Ok(built.exit)
     }
 }
