@@ -141,24 +141,28 @@ impl Program {
     ) -> Result<()> {
         let (changed, whole): (Vec<_>, Vec<_>) = units.partition(|(_, unit)| !unit.new.is_empty());
         storage.units().count(changed.len(), whole.len());
-        let receipt = (!changed.is_empty()).then(|| self.receipt(storage));
-        self.check()?;
-        for ((key, unit), receipt) in changed.into_iter().cartesian_product(receipt) {
-            let items =
-                unit.new.iter().map(|(name, result, reads)| (Bytes::new(name), Bytes::new(result), *reads));
-            let (new, used) = (
-                Batch { receipt, items: items.collect() },
-                unit.batches_used().sorted().dedup().collect_vec(),
-            );
-            let spare = (0..unit.batches.len()).filter(|batch| !used.contains(batch)).take(SPARE);
-            let old = used.iter().copied().chain(spare).map(|batch| &unit.batches[batch]);
-            storage.units().store(key, encode(&std::iter::once(&new).chain(old).collect_vec()));
+        if changed.is_empty() {
+            return self.check();
         }
+        let receipt = self.receipt(storage);
+        self.check()?;
+        changed.into_iter().for_each(|(key, unit)| storage.units().store(key, unit.encoded(receipt)));
         Ok(())
     }
 }
 
 impl<T> Unit<'_, T> {
+    /// Its new results come first, under `receipt`.
+    fn encoded(&self, receipt: Digest) -> Vec<u8> {
+        let items =
+            self.new.iter().map(|(name, result, reads)| (Bytes::new(name), Bytes::new(result), *reads));
+        let new = Batch { receipt, items: items.collect() };
+        let used = self.batches_used().sorted().dedup().collect_vec();
+        let spare = (0..self.batches.len()).filter(|batch| !used.contains(batch)).take(SPARE);
+        let old = used.iter().copied().chain(spare).map(|batch| &self.batches[batch]);
+        encode(&std::iter::once(&new).chain(old).collect_vec())
+    }
+
     /// The batch of each result that is a stored one.
     fn batches_used(&self) -> impl Iterator<Item = usize> {
         self.results.iter().flatten().filter_map(|(_, batch)| *batch)

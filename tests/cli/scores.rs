@@ -65,6 +65,13 @@ fn a_finding_whose_file_is_skipped_after_the_fix_is_not_told_apart() {
 }
 
 #[test]
+fn a_case_with_a_file_that_cannot_be_read_is_named() {
+    let workspace = labelled();
+    workspace.write("apart-fixed/broken.py", [0; 100]);
+    workspace.run("pairs cases.yaml").exits(3).says("case `apart` was analysed only in part");
+}
+
+#[test]
 fn benchmark_reads_no_fix_and_a_failed_case_counts_as_missed() {
     let workspace = labelled();
     workspace.remove("apart-fixed");
