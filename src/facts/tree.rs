@@ -27,12 +27,10 @@ impl Grammar {
         let language = language.into();
         let keep = |name: Option<&str>| ustr(name.unwrap_or_default()).as_str();
         let ids = 0..language.node_kind_count() as u16;
+        let kinds: Vec<_> = ids.clone().map(|id| keep(language.node_kind_for_id(id))).collect();
         Self {
-            kinds: ids.clone().map(|id| keep(language.node_kind_for_id(id))).collect(),
-            comments: ids
-                .clone()
-                .filter(|id| keep(language.node_kind_for_id(*id)).ends_with("comment"))
-                .collect(),
+            comments: ids.clone().filter(|id| kinds[usize::from(*id)].ends_with("comment")).collect(),
+            kinds,
             named: ids.map(|id| language.node_kind_is_named(id)).collect(),
             fields: (0..=language.field_count() as u16)
                 .map(|id| keep(language.field_name_for_id(id)))

@@ -73,14 +73,19 @@ fn a_read_only_cache_still_restores() {
     assert!(said.contains("1 restored") && said.contains("readonly"), "{said}");
 }
 
-#[test]
-fn a_cache_that_is_deleted_during_a_build_keeps_what_follows() {
+fn paused_with_one_result_stored() -> (Workspace, std::process::Child) {
     let w = project(
         &format!("{COPY}\nlate: {{needs: [copy], outputs: [late], run: 'PAUSE; touch late'}}"),
         &[("in", "a")],
     );
     let build = w.start_paused("");
     eventually("the first result is stored", || w.run("cache stats").stdout.contains("1 results"));
+    (w, build)
+}
+
+#[test]
+fn a_cache_that_is_deleted_during_a_build_keeps_what_follows() {
+    let (w, build) = paused_with_one_result_stored();
     fs::remove_dir_all(&w.cache).unwrap();
     w.resume(build).exits(0);
     w.remove("late");
@@ -89,12 +94,7 @@ fn a_cache_that_is_deleted_during_a_build_keeps_what_follows() {
 
 #[test]
 fn a_cache_that_is_copied_with_or_without_its_log_gives_no_wrong_result() {
-    let w = project(
-        &format!("{COPY}\nlate: {{needs: [copy], outputs: [late], run: 'PAUSE; touch late'}}"),
-        &[("in", "a")],
-    );
-    let build = w.start_paused("");
-    eventually("the first result is stored", || w.run("cache stats").stdout.contains("1 results"));
+    let (w, build) = paused_with_one_result_stored();
     w.sh("cp -R ../cache ../whole; mkdir ../part; cp ../cache/*.sqlite ../part");
     w.resume(build).exits(0);
     for (cache, state) in [("whole", "restored"), ("part", "ran"), ("part", "restored")] {
